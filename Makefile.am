@@ -1,0 +1,27 @@
+# One fragment per folder adds to these.
+bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LIBRARIES = harness/libcore.a
+harness_libcore_a_SOURCES =
+agentdir = $(pkglibdir)
+agent_PROGRAMS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = README.md docs ci .ci .clang-format .clang-tidy
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/harness $(RUNNER_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNINGS)
+AM_CXXFLAGS = -std=c++17 $(WARNINGS)
+
+harness_libcore_a_CFLAGS = $(AM_CFLAGS) $(SANITIZERS)
+CORE_LIBS = harness/libcore.a $(RUNNER_LIBS) -lm
+
+include harness/base/local.am
+include harness/model/local.am
+include harness/agent/local.am
+include harness/adapter/local.am
+include harness/plan/local.am
+include harness/run/local.am
+include harness/report/local.am
+include harness/cli/local.am
+include suites/local.am

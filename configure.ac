@@ -1,0 +1,42 @@
+AC_INIT([harness], [0.1.0])
+AC_CONFIG_SRCDIR([harness/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AR_FLAGS=cr
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([harness needs Linux with glibc 2.34 or later])])
+
+PKG_CHECK_MODULES([RUNNER], [libuv >= 1.43 jansson >= 2.13 libelf libdw libxml-2.0 libxxhash])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers], [build the runner and its unit tests with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+  [SANITIZERS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZERS])
+
+# HARNESS_OPTIONAL(NAME, PKG-CONFIG-MODULES, WHAT-IS-LEFT-OUT)
+AC_DEFUN([HARNESS_OPTIONAL], [
+  PKG_CHECK_MODULES([$1], [$2], [have_$1=yes], [have_$1=no
+    left_out="$left_out
+  $3 (needs $2)"])
+  AM_CONDITIONAL([HAVE_$1], [test "$have_$1" = yes])
+  AS_IF([test "$have_$1" = yes], [AC_DEFINE([HAVE_$1], [1], [Define if $2 is installed.])])])
+
+HARNESS_OPTIONAL([CRITERION], [criterion], [forking Criterion suites, and this project's tests])
+HARNESS_OPTIONAL([GTEST], [gmock], [the tests and examples for GoogleTest])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_IF([test -n "$left_out"], [AC_MSG_NOTICE([left out of this build:$left_out])])

@@ -1,0 +1,104 @@
+#include "adapter/records.h"
+
+#include "agent/wire.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct wire_record *next_record(const struct evidence *evidence, size_t *offset)
+{
+    return wire_next_record(evidence->records.data, evidence->records.length, offset);
+}
+
+bool records_read_listing(struct program *program, const struct evidence *evidence,
+                          struct error *error)
+{
+    const char *path = NULL;
+    struct test *test = NULL;
+    size_t offset = 0;
+    if (evidence->records_overflowed)
+        return error_set(error, "the listing is too long; the limit is 2,000,000 tests");
+    for (const struct wire_record *record; (record = next_record(evidence, &offset));) {
+        const char *text = wire_record_text(record);
+        size_t length = strlen(text);
+        if (record->kind == RECORD_SUITE) {
+            path = text;
+        } else if (record->kind == RECORD_LISTED) {
+            const char *name = length < record->length ? text + length + 1 : NULL;
+            test = suite_add_test(program_suite(program, path), text, name);
+            test->timeout_us = LARGER(record->value, 0);
+        } else if (record->kind == RECORD_LOCATION && test && !test->location) {
+            test->location = xstrdup(text);
+        } else if (record->kind == RECORD_ERROR) {
+            suite_error_list_add(&program->errors, program_suite(program, path)->id, text);
+        } else if (record->kind == RECORD_LIST_END) {
+            return true;
+        }
+    }
+    return error_set(error, "it exited before it had listed its tests");
+}
+
+static enum status status_of_outcome(int64_t outcome)
+{
+    switch (outcome) {
+    case WIRE_PASSED:
+        return STATUS_PASSED;
+    case WIRE_SKIPPED:
+        return STATUS_SKIPPED;
+    case WIRE_XFAILED:
+        return STATUS_XFAILED;
+    default:
+        return STATUS_FAILED;
+    }
+}
+
+static void read_record(const struct wire_record *record, struct completion *completion)
+{
+    switch (record->kind) {
+    case RECORD_LOCATION:
+        if (!completion->location)
+            completion->location = xstrdup(wire_record_text(record));
+        break;
+    case RECORD_FAILURE:
+    case RECORD_MESSAGE:
+        if (record->kind == RECORD_FAILURE)
+            completion->status = STATUS_FAILED;
+        buffer_start_line(&completion->message);
+        buffer_add(&completion->message, wire_record_text(record), record->length);
+        break;
+    case RECORD_EXPECT_SIGNAL:
+    case RECORD_EXPECT_EXIT:
+        completion->expects_end = true;
+        completion->expected_end = (struct process_end){
+            record->kind == RECORD_EXPECT_SIGNAL ? END_SIGNALED : END_EXITED, record->value};
+        break;
+    case RECORD_END:
+        completion->ended = true;
+        completion->duration_us = record->time_us - completion->start_us;
+        if (completion->status != STATUS_FAILED)
+            completion->status = status_of_outcome(record->value);
+        break;
+    default:
+        break;
+    }
+}
+
+void records_read_run(const struct job *job, const struct evidence *evidence,
+                      struct completion *completions)
+{
+    size_t offset = 0, begun = 0;
+    for (const struct wire_record *record; (record = next_record(evidence, &offset));) {
+        if (record->position >= job->tests.count)
+            continue;
+        struct completion *completion = &completions[record->position];
+        if (record->kind == RECORD_BEGIN) {
+            completion_release(completion);
+            *completion = (struct completion){.begun = true,
+                                              .sequence = begun++,
+                                              .start_us = record->time_us,
+                                              .output_offset = record->output_offset};
+        } else if (completion->begun) {
+            read_record(record, completion);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+/* Reading what a runtime inside the agent recorded. These fit struct adapter as they are. */
+#pragma once
+
+#include "adapter/adapter.h"
+
+bool records_read_listing(struct program *program, const struct evidence *evidence,
+                          struct error *error);
+void records_read_run(const struct job *job, const struct evidence *evidence,
+                      struct completion *completions);

@@ -1,0 +1,21 @@
+/* The agent is the library that harness loads into a suite. A runtime for one framework decides
+ * where the suite stops, and calls agent_next_job there. */
+#pragma once
+
+#include "agent/server.h"
+
+/* Everything else in the library is hidden. */
+#define AGENT_EXPORT __attribute__((visibility("default")))
+
+/* Whether harness started this very program to be stopped at `fork_point`. If not, each interposed
+ * function must act as if the agent were absent. The first call takes harness's variables out of
+ * the environment. */
+bool agent_stops_at(const char *fork_point);
+
+/* In a fork server this returns in each forked child with its job, and at last with NULL in the
+ * server, which should then run no test and exit as it normally would. In a process started for
+ * one job it returns that job at once. `hooks` may be NULL, and apply only in a server. */
+const struct agent_job *agent_next_job(const struct server_hooks *hooks);
+
+/* Whether this is a fork server or one of its children. */
+bool agent_is_serving(void);

@@ -1,0 +1,36 @@
+/* A job as its own process sees it: the mapped job file, and the records written to it. */
+#pragma once
+
+#include "agent/wire.h"
+
+struct agent_test {
+    size_t index; /* In the listing. A hint: a restarted suite may list in another order. */
+    const char *key;
+};
+
+struct agent_job {
+    struct wire_job_header *header; /* Has the flags and the number of rounds. */
+    int argc;
+    char **argv;
+    struct agent_test *tests;
+    size_t test_count;
+};
+
+/* Maps and parses a job file. The descriptor stays open. */
+bool agent_job_open(struct agent_job *job, int fd);
+void agent_job_close(struct agent_job *job);
+
+/* Makes this process the job's own, and gives it the job's environment and directory. */
+bool agent_job_enter(struct agent_job *job);
+
+/* Whether this is the job's own process rather than a forked copy of it. */
+bool agent_job_is_mine(const struct agent_job *job);
+
+/* Appends a record, from any thread. A forked copy of the job's process writes nothing. */
+void agent_job_record(const struct agent_job *job, uint32_t kind, size_t position, int64_t value,
+                      const char *text, size_t length);
+
+/* Steps through the records written so far, from an offset of 0. */
+const struct wire_record *agent_job_next_record(const struct agent_job *job, size_t *offset);
+
+int64_t agent_now_us(void);

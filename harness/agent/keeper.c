@@ -1,0 +1,29 @@
+/* The parent of all that runs for one suite. It starts the fork server, and each test that needs a
+ * new process. When the runner goes away, however it does, the keeper ends all its descendants. */
+#include "agent/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    CHANNEL_FD = 3
+};
+
+int main(void)
+{
+    static struct agent_job job;
+    int passed_fd;
+    if (fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0) {
+        fputs("harness-keeper is a part of harness and is not run by hand\n", stderr);
+        return 2;
+    }
+    closefrom(CHANNEL_FD + 1);
+    if (!server_serve(CHANNEL_FD, NULL, &job, &passed_fd))
+        return 0;
+    if (passed_fd < 0 || dup2(passed_fd, WIRE_AGENT_FD) >= 0)
+        execvp(job.argv[0], job.argv);
+    job.header->start_errno = errno;
+    _exit(127);
+}

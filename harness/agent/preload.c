@@ -1,0 +1,33 @@
+/* The fork point "main": after the static constructors, with each job's own arguments. */
+#include "agent/agent.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+typedef int main_function(int argc, char **argv, char **environment);
+typedef int start_function(main_function *main, int argc, char **argv, void (*init)(void),
+                           void (*fini)(void), void (*loader_fini)(void), void *stack_end);
+
+static main_function *suite_main;
+
+static int stop_before_main(int argc, char **argv, char **environment)
+{
+    (void)environment;
+    const struct agent_job *job = agent_next_job(NULL);
+    if (!job || !agent_is_serving())
+        return suite_main(argc, argv, environ);
+    job->argv[0] = argv[0]; /* The job may name a wrapper script. */
+    return suite_main(job->argc, job->argv, environ);
+}
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the name is glibc's. */
+AGENT_EXPORT start_function __libc_start_main;
+
+int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void),
+                      void (*fini)(void), void (*loader_fini)(void), void *stack_end)
+{
+    start_function *start = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
+    suite_main = main;
+    return start(agent_stops_at("main") ? stop_before_main : main, argc, argv, init, fini,
+                 loader_fini, stack_end);
+}

@@ -1,0 +1,243 @@
+#include "agent/server.h"
+
+#include "agent/descendants.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct child {
+    pid_t pid;
+    uint32_t job, flags;
+    int64_t start_us;
+    struct agent_job view; /* Mapped only for the hooks. */
+};
+
+struct server {
+    int channel;
+    pid_t pid;
+    const struct server_hooks *hooks;
+    struct child *children;
+    size_t count, capacity;
+    sigset_t original_mask;
+    struct sigaction original_action;
+};
+
+enum {
+    OUTPUT_FD,
+    JOB_FD,
+    CHANNEL_FD
+};
+
+/* Static, so that leak checkers in the children still reach what it points to. */
+static struct server server;
+
+static void wake(int number)
+{
+    (void)number;
+}
+
+static void take_signals(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &server.original_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake}, &server.original_action);
+}
+
+static void restore_signals(void)
+{
+    sigaction(SIGCHLD, &server.original_action, NULL);
+    sigprocmask(SIG_SETMASK, &server.original_mask, NULL);
+}
+
+static void reply(const struct wire_message *message)
+{
+    /* If the runner is gone, the next read says so. */
+    (void)wire_send(server.channel, message, NULL, 0);
+}
+
+static void become_job(const struct wire_message *request, const int *fds, struct agent_job *job,
+                       int *passed_fd)
+{
+    setpgid(0, 0);
+    /* A fork server outlives a killed keeper just long enough to end its own descendants. */
+    if (fds[CHANNEL_FD] < 0)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != server.pid)
+        _exit(127);
+    close(server.channel);
+    dup2(fds[OUTPUT_FD], STDOUT_FILENO);
+    dup2(fds[OUTPUT_FD], STDERR_FILENO);
+    close(fds[OUTPUT_FD]);
+    if (!agent_job_open(job, fds[JOB_FD]) || !agent_job_enter(job)) {
+        if (job->header)
+            job->header->start_errno = errno;
+        _exit(127);
+    }
+    *passed_fd = request->flags & WIRE_PASS_JOB ? fds[JOB_FD] : fds[CHANNEL_FD];
+    if (*passed_fd != fds[JOB_FD])
+        close(fds[JOB_FD]);
+    restore_signals();
+}
+
+static struct child *make_room_for_child(void)
+{
+    if (server.count == server.capacity) {
+        size_t capacity = server.capacity * 2 + 16;
+        struct child *children = reallocarray(server.children, capacity, sizeof *children);
+        if (!children)
+            return NULL;
+        server.children = children;
+        server.capacity = capacity;
+    }
+    return &server.children[server.count];
+}
+
+static pid_t fork_child(struct child *child, const struct wire_message *request, int job_fd)
+{
+    const struct server_hooks *hooks = server.hooks;
+    *child = (struct child){.job = request->job, .flags = request->flags};
+    if (hooks->job_starting || hooks->job_ended) {
+        if (!agent_job_open(&child->view, job_fd))
+            return -1;
+        madvise(child->view.header, child->view.header->file_bytes, MADV_DONTFORK);
+    }
+    if (hooks->job_starting)
+        hooks->job_starting(&child->view);
+    child->start_us = agent_now_us();
+    child->pid = hooks->fork ? hooks->fork() : fork();
+    return child->pid;
+}
+
+/* Returns true in the child. */
+static bool start_job(const struct wire_message *request, const int *fds, struct agent_job *job,
+                      int *passed_fd)
+{
+    errno = EMFILE; /* Descriptors that did not fit are dropped on the way. */
+    struct child *child = fds[JOB_FD] < 0 ? NULL : make_room_for_child();
+    pid_t pid = child ? fork_child(child, request, fds[JOB_FD]) : -1;
+    if (pid == 0) {
+        become_job(request, fds, job, passed_fd);
+        return true;
+    }
+    if (pid > 0) {
+        setpgid(pid, pid); /* A signal for the group may come before the child has run. */
+        server.count++;
+    } else {
+        reply(&(struct wire_message){.kind = WIRE_NO_FORK, .job = request->job, .value = errno});
+        if (child)
+            agent_job_close(&child->view);
+    }
+    for (size_t i = 0; i < WIRE_MAX_FDS; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    return false;
+}
+
+static void signal_job(const struct wire_message *request)
+{
+    for (size_t i = 0; i < server.count; i++) {
+        pid_t pid = server.children[i].pid;
+        if (server.children[i].job != request->job)
+            continue;
+        kill(-pid, request->value);
+        if (getpgid(pid) != pid) /* The test has left its group. */
+            kill(pid, request->value);
+    }
+}
+
+static int64_t microseconds(struct timeval time)
+{
+    return time.tv_sec * INT64_C(1000000) + time.tv_usec;
+}
+
+static void report_end(struct child *child, int status, const struct rusage *usage)
+{
+    struct wire_message message = {
+        .kind = WIRE_ENDED,
+        .job = child->job,
+        .value = status,
+        .start_us = child->start_us,
+        .end_us = agent_now_us(),
+        .cpu_us = microseconds(usage->ru_utime) + microseconds(usage->ru_stime),
+        .max_rss_kib = usage->ru_maxrss,
+    };
+    if (!(child->flags & WIRE_KEEP_LEFTOVERS))
+        descendants_end_group(child->pid, message.text, sizeof message.text);
+    if (server.hooks->job_ended)
+        server.hooks->job_ended(&child->view, status);
+    agent_job_close(&child->view);
+    reply(&message);
+    *child = server.children[--server.count];
+}
+
+static void reap_children(void)
+{
+    int status;
+    struct rusage usage;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
+        for (size_t i = 0; i < server.count; i++) {
+            struct child *child = &server.children[i];
+            if (child->pid != pid)
+                continue;
+            if (WIFSTOPPED(status))
+                reply(&(struct wire_message){.kind = WIRE_STOPPED, .job = child->job});
+            else
+                report_end(child, status, &usage);
+            break;
+        }
+    }
+}
+
+static void finish(void)
+{
+    struct wire_message message = {.kind = WIRE_LEFTOVERS};
+    descendants_end_all(message.text, sizeof message.text);
+    if (message.text[0])
+        reply(&message);
+    close(server.channel);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+bool server_serve(int channel, const struct server_hooks *hooks, struct agent_job *job,
+                  int *passed_fd)
+{
+    static const struct server_hooks no_hooks;
+    sigset_t all_but_child;
+    server =
+        (struct server){.channel = channel, .pid = getpid(), .hooks = hooks ? hooks : &no_hooks};
+    sigfillset(&all_but_child);
+    sigdelset(&all_but_child, SIGCHLD);
+    take_signals();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    for (;;) {
+        struct wire_message request;
+        int fds[WIRE_MAX_FDS];
+        int ready = ppoll(&(struct pollfd){channel, POLLIN, 0}, 1, NULL, &all_but_child);
+        reap_children();
+        int received = ready > 0 ? wire_receive(channel, &request, fds) : -1;
+        if (received < 0)
+            continue;
+        if (received == 0) {
+            finish();
+            _exit(1);
+        }
+        if (request.kind == WIRE_START && start_job(&request, fds, job, passed_fd))
+            return true;
+        if (request.kind == WIRE_SIGNAL)
+            signal_job(&request);
+        if (request.kind == WIRE_FINISH) {
+            finish();
+            restore_signals();
+            return false;
+        }
+    }
+}

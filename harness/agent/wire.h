@@ -1,0 +1,131 @@
+/* What the runner and the processes it starts say to each other.
+ *
+ * The runner talks to servers: a keeper, which starts programs, and the fork server inside a suite.
+ * Each has a SOCK_SEQPACKET channel that carries struct wire_message. A job comes with two memory
+ * files: one captures its output, and the job file holds a header, the request and then the
+ * records. The job's process maps the job file, so its records survive closed descriptors and
+ * crashes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    WIRE_VERSION = 1,
+    WIRE_AGENT_FD = 60, /* Where a started suite finds its channel or its job file. */
+    WIRE_MAX_FDS = 3,
+    WIRE_TEXT_BYTES = 200,
+};
+
+/* "MODE:FORK-POINT:PROGRAM". MODE is "serve" or "job". The agent stays dormant in any program of
+ * another file name, such as the shell of a wrapper script. */
+#define WIRE_AGENT_VARIABLE "HARNESS_AGENT"
+/* The user's own LD_PRELOAD, if there was one. */
+#define WIRE_PRELOAD_VARIABLE "HARNESS_AGENT_PRELOAD"
+
+/* In an argument this becomes /proc/self/task/PID/root. A path with that prefix exists only for
+ * the job's own process, so a forked copy of a test cannot write the test's report. */
+#define WIRE_OWN_ROOT "\001own-root\001"
+
+enum wire_kind {
+    WIRE_START,   /* To a server. Descriptors: output, job file, and a channel for a fork server. */
+    WIRE_SIGNAL,  /* To a server: send signal `value` to the job's process group. */
+    WIRE_FINISH,  /* To a server: end all descendants, then exit in full. */
+    WIRE_HELLO,   /* `value` is WIRE_VERSION. With a text, forking is unsafe for that reason. */
+    WIRE_ENDED,   /* `value` is the wait status, and the text names processes left behind. */
+    WIRE_STOPPED, /* The job's process was stopped by a signal. */
+    WIRE_NO_FORK, /* `value` is errno. */
+    WIRE_LEFTOVERS, /* The text names processes that were ended with the server. */
+};
+
+enum wire_flag {
+    WIRE_LISTING = 1 << 0,
+    WIRE_FULL_EXIT = 1 << 1,
+    WIRE_KEEP_LEFTOVERS = 1 << 2, /* They live until the server ends. */
+    WIRE_PASS_JOB = 1 << 3,       /* The keeper leaves the job file at WIRE_AGENT_FD. */
+};
+
+struct wire_message {
+    uint32_t kind, job;
+    int32_t value;
+    uint32_t flags;
+    int64_t start_us, end_us, cpu_us, max_rss_kib;
+    char text[WIRE_TEXT_BYTES];
+};
+
+struct wire_job_header {
+    uint64_t file_bytes, request_bytes;
+    uint64_t record_bytes; /* Grows only by whole records. */
+    uint32_t flags, rounds;
+    int32_t pid;
+    int32_t start_errno;  /* Why the program could not be run. */
+    int32_t crash_signal; /* Set by a process that stops itself to have its stack read. */
+    uint32_t overflowed;  /* A record did not fit. */
+};
+
+/* The request is a row of NUL-terminated strings, each led by one of these. */
+enum wire_tag {
+    WIRE_ARGUMENT = 'a',
+    WIRE_ENVIRONMENT = 'e', /* NAME=VALUE sets and NAME unsets. */
+    WIRE_DIRECTORY = 'd',
+    WIRE_TEST = 't', /* The index in the listing, a space, and the key. */
+};
+
+enum wire_record_kind {
+    /* In a listing. */
+    RECORD_SUITE,    /* Later tests and errors belong to the file at this absolute path. */
+    RECORD_LISTED,   /* Text: the key, then a NUL and the name if that differs. Value: the test's
+                        own time limit in microseconds, or 0. */
+    RECORD_ERROR,    /* Some tests could not be listed. */
+    RECORD_LIST_END, /* Without it, a listing is not trusted. */
+    /* In both: "file:line" of the test listed last, or of the test's first failure. */
+    RECORD_LOCATION,
+    /* In a run. */
+    RECORD_BEGIN,
+    RECORD_MESSAGE,
+    RECORD_FAILURE,       /* A message that fails the test, however it ends. */
+    RECORD_EXPECT_SIGNAL, /* From here on, death by signal `value` completes the test. */
+    RECORD_EXPECT_EXIT,   /* From here on, exit status `value` completes the test. */
+    RECORD_END,           /* Value: enum wire_outcome. */
+    /* Kinds from here on mean something only to one runtime and its adapter. */
+    RECORD_PRIVATE = 64,
+};
+
+enum wire_outcome {
+    WIRE_PASSED,
+    WIRE_FAILED,
+    WIRE_SKIPPED,
+    WIRE_XFAILED
+};
+
+/* `length` bytes of text follow, then a NUL, then padding to a multiple of 8. */
+struct wire_record {
+    uint32_t kind, position; /* The test's place in the job. */
+    uint64_t length;
+    int64_t value, time_us, output_offset;
+};
+
+static inline uint64_t wire_padded(uint64_t bytes)
+{
+    return (bytes + 7) & ~UINT64_C(7);
+}
+
+static inline uint64_t wire_records_offset(const struct wire_job_header *header)
+{
+    return sizeof *header + wire_padded(header->request_bytes);
+}
+
+/* Steps through `size` bytes of records. Returns NULL at the end and at a damaged record. */
+const struct wire_record *wire_next_record(const char *records, size_t size, size_t *offset);
+
+static inline const char *wire_record_text(const struct wire_record *record)
+{
+    return (const char *)(record + 1);
+}
+
+bool wire_send(int channel, const struct wire_message *message, const int *fds, size_t fd_count);
+
+/* Returns 1 for a message, 0 when the other side is gone and -1 when none is waiting. Unused
+ * entries of `fds` become -1. With NULL for `fds`, no descriptor is accepted. */
+int wire_receive(int channel, struct wire_message *message, int *fds);

@@ -1,0 +1,69 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *required(void *memory)
+{
+    if (memory)
+        return memory;
+    fputs("harness: out of memory\n", stderr);
+    _exit(2);
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return required(calloc(LARGER(count, 1), LARGER(size, 1)));
+}
+
+void *xrealloc(void *memory, size_t count, size_t size)
+{
+    return required(reallocarray(memory, LARGER(count, 1), LARGER(size, 1)));
+}
+
+char *xstrdup(const char *text)
+{
+    return required(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+    return required(strndup(text, length));
+}
+
+char *xstrdup_optional(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+char *xformat(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return required(length < 0 ? NULL : text);
+}
+
+void free_indirect(void *variable)
+{
+    free(*(void **)variable);
+}
+
+void *array_make_room(void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = LARGER(count * 2, 4);
+    return xrealloc(items, *capacity, size);
+}
+
+void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}

@@ -1,0 +1,222 @@
+#include "base/text.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The length of the valid character that starts here, or 0. NUL, U+FFFE and U+FFFF count as
+ * invalid, because C strings and XML cannot hold them. */
+static size_t character_length(const unsigned char *bytes, size_t available)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (bytes[0] < 0x80)
+        return bytes[0] != 0;
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available)
+        return 0;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    bool reserved = code == 0xfffe || code == 0xffff || code > 0x10ffff;
+    return code < smallest[length] || surrogate || reserved ? 0 : length;
+}
+
+void text_repair(struct buffer *out, const char *bytes, size_t length)
+{
+    size_t copied = 0;
+    for (size_t at = 0; at < length;) {
+        size_t size = character_length((const unsigned char *)bytes + at, length - at);
+        if (size > 0) {
+            at += size;
+            continue;
+        }
+        buffer_add(out, bytes + copied, at - copied);
+        buffer_format(out, "\\x%02x", (unsigned char)bytes[at]);
+        copied = ++at;
+    }
+    if (length > copied)
+        buffer_add(out, bytes + copied, length - copied);
+}
+
+char *text_repaired(const char *bytes, size_t length)
+{
+    struct buffer out = {0};
+    text_repair(&out, bytes, length);
+    return buffer_detach(&out);
+}
+
+static size_t colour_sequence_length(const char *text)
+{
+    if (text[0] != '\x1b' || text[1] != '[')
+        return 0;
+    size_t length = 2 + strspn(text + 2, "0123456789;");
+    return text[length] == 'm' || text[length] == 'K' ? length + 1 : 0;
+}
+
+static bool is_control(char character)
+{
+    return (unsigned char)character < 0x20 || character == 0x7f;
+}
+
+void text_add_printable(struct buffer *out, const char *text)
+{
+    while (*text) {
+        size_t plain = 0;
+        while (!is_control(text[plain]) || text[plain] == '\n' || text[plain] == '\t')
+            plain++;
+        text_repair(out, text, plain);
+        text += plain;
+        if (!*text)
+            break;
+        size_t dropped = text_starts_with(text, "\r\n") ? 1 : colour_sequence_length(text);
+        if (dropped == 0)
+            buffer_format(out, "\\x%02x", (unsigned char)*text);
+        text += LARGER(dropped, 1);
+    }
+}
+
+static bool is_printable_line(const char *text, size_t length)
+{
+    for (size_t at = 0; at < length;) {
+        size_t size = character_length((const unsigned char *)text + at, length - at);
+        if (size == 0 || is_control(text[at]))
+            return false;
+        at += size;
+    }
+    return true;
+}
+
+void text_add_shell_word(struct buffer *out, const char *word)
+{
+    static const char safe[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+    size_t length = strlen(word);
+    if (out->length > 0)
+        buffer_add_char(out, ' ');
+    if (length > 0 && strspn(word, safe) == length) {
+        buffer_add_text(out, word);
+        return;
+    }
+    bool printable = is_printable_line(word, length);
+    buffer_add_text(out, printable ? "'" : "$'");
+    for (; *word; word++) {
+        if (printable && *word == '\'')
+            buffer_add_text(out, "'\\''");
+        else if (printable || strchr(safe, *word) || *word == ' ')
+            buffer_add_char(out, *word);
+        else
+            buffer_format(out, "\\%03o", (unsigned char)*word);
+    }
+    buffer_add_char(out, '\'');
+}
+
+void text_add_duration(struct buffer *out, int64_t microseconds)
+{
+    int64_t seconds = microseconds / SECOND_US;
+    if (microseconds < MILLISECOND_US)
+        buffer_format(out, "%" PRId64 " us", microseconds);
+    else if (seconds == 0)
+        buffer_format(out, "%" PRId64 " ms", microseconds / MILLISECOND_US);
+    else if (seconds < 60)
+        buffer_format(out, "%.3g s", (double)microseconds / SECOND_US);
+    else
+        buffer_format(out, "%" PRId64 " min %02" PRId64 " s", seconds / 60, seconds % 60);
+}
+
+void text_add_signal(struct buffer *out, int number)
+{
+    const char *name = sigabbrev_np(number);
+    if (name)
+        buffer_format(out, "SIG%s", name);
+    else
+        buffer_format(out, "signal %d", number);
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return text_after(text, prefix) != NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+static const char *next_character(const char *text)
+{
+    do
+        text++;
+    while ((*text & 0xc0) == 0x80);
+    return text;
+}
+
+bool text_matches_glob(const char *text, const char *glob)
+{
+    const char *after_star = NULL, *star_text = NULL;
+    while (*text) {
+        if (*glob == '*') {
+            after_star = ++glob;
+            star_text = text;
+        } else if (*glob == '?' || *glob == *text) {
+            text = *glob++ == '?' ? next_character(text) : text + 1;
+        } else if (after_star) {
+            glob = after_star;
+            text = star_text = next_character(star_text);
+        } else {
+            return false;
+        }
+    }
+    return glob[strspn(glob, "*")] == '\0';
+}
+
+static size_t edit_distance(const char *left, const char *right)
+{
+    size_t columns = strlen(right);
+    AUTO_FREE size_t *row = xcalloc(columns + 1, sizeof *row);
+    for (size_t j = 0; j <= columns; j++)
+        row[j] = j;
+    for (; *left; left++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= columns; j++) {
+            size_t replaced = diagonal + (*left != right[j - 1]);
+            diagonal = row[j];
+            row[j] = SMALLER(replaced, SMALLER(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[columns];
+}
+
+const char *text_nearest(const char *word, const struct string_list *candidates)
+{
+    const char *nearest = NULL;
+    size_t best = LARGER(strlen(word) / 2, 2) + 1;
+    for (size_t i = 0; i < candidates->count; i++) {
+        const char *candidate = candidates->items[i];
+        bool abbreviates = strlen(word) >= 3 && text_starts_with(candidate, word);
+        size_t distance = abbreviates ? 1 : edit_distance(word, candidate);
+        if (distance < best) {
+            best = distance;
+            nearest = candidate;
+        }
+    }
+    return nearest;
+}
+
+const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

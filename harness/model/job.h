@@ -1,0 +1,54 @@
+/* The runner pulls jobs from a source and hands each back when it is done. */
+#pragma once
+
+#include "model/program.h"
+#include "model/result.h"
+
+enum job_kind {
+    JOB_LIST,  /* Fills the program's suites and tests. */
+    JOB_TESTS, /* Runs tests in one process. */
+    JOB_CLOSE, /* Lets the program's server exit in full. No other job of it may be running. */
+    JOB_SERVE, /* The runner's own: the command line of a fork server, which must run no test. */
+};
+
+struct job {
+    enum job_kind kind;
+    struct program *program;
+    const struct settings *settings;
+    struct test_list tests; /* In the order wanted, which some frameworks cannot follow. */
+    bool new_process;       /* Rather than a fork. */
+    bool keep_leftovers;    /* What it leaves running lives until the program is closed. */
+    bool shuffled;          /* The framework shuffles them by `seed`. */
+    uint32_t seed;
+    unsigned rounds; /* How often the process runs them. The verdicts are the last round's. */
+    unsigned slots;  /* How many of the runner's slots it takes. */
+    void *owner;     /* The source's. */
+
+    /* Filled by the runner. */
+    unsigned slot;
+    int64_t start_us, duration_us;
+    struct attempt *attempts; /* One for each test; not_run if the process never came to it. */
+    size_t *sequence;         /* For each test, how many began before it. */
+    char *error;              /* A listing failed, or a process ended badly outside any test. */
+    char *leftovers;          /* JOB_CLOSE: the processes that were ended with the server. */
+    char *output;             /* JOB_CLOSE: what the server itself printed. */
+    bool cancelled;
+};
+
+/* With the program's settings, one round and one slot. */
+struct job *job_new(enum job_kind kind, struct program *program);
+void job_free(struct job *job);
+
+/* What the runner has free. A job for a program that is not open needs a free server. */
+struct capacity {
+    unsigned slots, total_slots, servers;
+};
+
+struct source {
+    /* The next job that fits, or NULL for none now. JOB_CLOSE needs no slot. */
+    struct job *(*next)(struct source *source, const struct capacity *free);
+    /* Takes the job back. Returns false to cancel all running jobs and start no more. */
+    bool (*finished)(struct source *source, struct job *job);
+    /* Called about ten times a second. May be NULL. */
+    void (*tick)(struct source *source);
+};

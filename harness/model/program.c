@@ -1,0 +1,121 @@
+#include "model/program.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *id_of_path(const char *root, const char *path)
+{
+    AUTO_FREE char *relative = path_from(root, path);
+    return text_repaired(relative, strlen(relative));
+}
+
+struct program *program_new(const char *root, const char *path)
+{
+    struct program *program = xcalloc(1, sizeof *program);
+    program->id = id_of_path(root, path);
+    program->path = xstrdup(path);
+    program->root = root;
+    return program;
+}
+
+struct suite *program_suite(struct program *program, const char *path)
+{
+    struct suite *suite = map_get(&program->suites_by_path, path ? path : program->path);
+    if (suite)
+        return suite;
+    suite = xcalloc(1, sizeof *suite);
+    suite->id = path ? id_of_path(program->root, path) : xstrdup(program->id);
+    suite->path = xstrdup(path ? path : program->path);
+    suite->program = program;
+    ARRAY_PUSH(&program->suites, suite);
+    map_put(&program->suites_by_path, suite->path, suite);
+    return suite;
+}
+
+static char *unique_id(const struct suite *suite, const char *name)
+{
+    AUTO_FREE char *repaired = text_repaired(name, strlen(name));
+    char *id = xformat("%s::%s", suite->id, repaired);
+    for (size_t copy = 2; map_get(&suite->program->tests_by_id, id); copy++) {
+        free(id);
+        id = xformat("%s::%s#%zu", suite->id, repaired, copy);
+    }
+    return id;
+}
+
+struct test *suite_add_test(struct suite *suite, const char *key, const char *name)
+{
+    struct program *program = suite->program;
+    struct test *test = xcalloc(1, sizeof *test);
+    test->id = unique_id(suite, name ? name : key);
+    test->name = test->id + strlen(suite->id) + strlen("::");
+    test->key = xstrdup(key);
+    test->index = program->tests.count;
+    test->suite = suite;
+    test->settings = &program->settings;
+    ARRAY_PUSH(&program->tests, test);
+    map_put(&program->tests_by_id, test->id, test);
+    return test;
+}
+
+void program_forget_listing(struct program *program)
+{
+    for (size_t i = 0; i < program->tests.count; i++) {
+        struct test *test = program->tests.items[i];
+        free(test->id);
+        free(test->key);
+        free(test->location);
+        free(test);
+    }
+    for (size_t i = 0; i < program->suites.count; i++) {
+        free(program->suites.items[i]->id);
+        free(program->suites.items[i]->path);
+        free(program->suites.items[i]);
+    }
+    program->tests.count = program->suites.count = 0;
+    suite_error_list_release(&program->errors);
+    map_release(&program->suites_by_path);
+    map_release(&program->tests_by_id);
+}
+
+void program_free(struct program *program)
+{
+    program_forget_listing(program);
+    free(program->tests.items);
+    free(program->suites.items);
+    free(program->id);
+    free(program->path);
+    free(program->executable);
+    free(program->first_library);
+    free(program->fallback);
+    string_list_release(&program->inputs);
+    settings_release(&program->settings);
+    free(program);
+}
+
+void program_list_release(struct program_list *programs)
+{
+    for (size_t i = 0; i < programs->count; i++)
+        program_free(programs->items[i]);
+    free(programs->items);
+    *programs = (struct program_list){0};
+}
+
+void suite_error_list_add(struct suite_error_list *errors, const char *suite, const char *message)
+{
+    ARRAY_PUSH(errors, (struct suite_error){text_repaired(suite, strlen(suite)),
+                                            text_repaired(message, strlen(message))});
+}
+
+void suite_error_list_release(struct suite_error_list *errors)
+{
+    for (size_t i = 0; i < errors->count; i++) {
+        free(errors->items[i].suite);
+        free(errors->items[i].message);
+    }
+    free(errors->items);
+    *errors = (struct suite_error_list){0};
+}

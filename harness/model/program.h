@@ -1,0 +1,92 @@
+/* What there is to run. A program is started once and holds suites, and a suite holds tests. A
+ * compiled program is one suite; a pytest program has one for each file. */
+#pragma once
+
+#include "base/map.h"
+#include "model/settings.h"
+
+enum {
+    MAX_TESTS = 2000000
+};
+
+struct adapter;
+struct program;
+
+struct suite {
+    char *id;
+    char *path; /* Absolute: what to name on a command line to get this suite. */
+    struct program *program;
+};
+
+struct test {
+    char *id;           /* SUITE::NAME, repaired and unique. */
+    const char *name;   /* The end of `id`. */
+    char *key;          /* What the framework calls it, byte for byte. */
+    size_t index;       /* Its place in the program's listing. */
+    char *location;     /* "file:line", or NULL. */
+    int64_t timeout_us; /* Its own limit, or 0. */
+    struct suite *suite;
+    const struct settings *settings; /* Its program's, unless it has its own. */
+};
+
+struct test_list {
+    ARRAY_OF(struct test *);
+};
+
+/* Something that keeps a suite from giving a whole answer. */
+struct suite_error {
+    char *suite, *message;
+};
+
+struct suite_error_list {
+    ARRAY_OF(struct suite_error);
+};
+
+struct program {
+    char *id;
+    char *path;       /* Absolute: the file to execute, which may be a wrapper script. */
+    char *executable; /* The ELF file that runs in the end, if known. */
+    const char *root; /* Where ids start. Not owned. */
+    const struct adapter *adapter;
+    const char *framework;
+    unsigned variant;          /* The adapter's own, such as a major version. */
+    struct string_list inputs; /* For an interpreter: the absolute paths it is to collect. */
+    struct settings settings;
+
+    bool takes_agent;      /* Whether the agent can be loaded into it. */
+    char *first_library;   /* What must be preloaded before the agent, or NULL. */
+    bool needs_full_exit;  /* It is instrumented. */
+    bool unguarded_report; /* Its report's path cannot be tied to one process. */
+    char *fallback;        /* Why it is not forked, or NULL. */
+
+    /* Filled by the listing. */
+    struct {
+        ARRAY_OF(struct suite *);
+    } suites;
+    struct test_list tests;
+    struct suite_error_list errors; /* Parts that could not be listed. */
+    struct map suites_by_path, tests_by_id;
+
+    void *session; /* The runner's. */
+};
+
+struct program_list {
+    ARRAY_OF(struct program *);
+};
+
+/* The id is `path` from `root`. */
+struct program *program_new(const char *root, const char *path);
+void program_free(struct program *program);
+void program_list_release(struct program_list *programs);
+
+/* The suite of the file at `path`, made on first use. NULL names the program's own. */
+struct suite *program_suite(struct program *program, const char *path);
+
+/* Adds a test in declared order. `name` may be NULL if it is the key. */
+struct test *suite_add_test(struct suite *suite, const char *key, const char *name);
+
+/* Drops the suites, tests and errors of a listing that turned out bad. */
+void program_forget_listing(struct program *program);
+
+void suite_error_list_add(struct suite_error_list *errors, const char *suite, const char *message);
+void suite_error_list_release(struct suite_error_list *errors);

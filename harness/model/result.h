@@ -1,0 +1,70 @@
+/* What became of a test. All text in here is repaired. */
+#pragma once
+
+#include "base/string_list.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum status {
+    STATUS_PASSED,
+    STATUS_FAILED,
+    STATUS_CRASHED,
+    STATUS_TIMEOUT,
+    STATUS_SKIPPED,
+    STATUS_XFAILED,
+    STATUS_FLAKY,
+    STATUS_NOT_RUN,
+    STATUS_COUNT
+};
+
+const char *status_name(enum status status);
+MUST_CHECK bool status_parse(const char *name, enum status *status);
+
+/* Failed, crashed or timed out. */
+bool status_is_failure(enum status status);
+
+/* One check inside a program that is run whole, such as a TAP test point. */
+struct point {
+    char *name, *message;
+    enum status status;
+};
+
+struct point_list {
+    ARRAY_OF(struct point);
+};
+
+void point_list_release(struct point_list *points);
+
+/* One run of a test. Its strings are NULL when there is nothing to say. */
+struct attempt {
+    enum status status;
+    int64_t start_us; /* From the start of the run. */
+    int64_t duration_us, cpu_us, max_rss_kib;
+    unsigned slot;
+    int signal; /* What ended a crashed test, or 0. */
+    char *message;
+    char *location; /* "file:line" of the failure, else of the test. */
+    char *output;
+    int64_t output_cut_bytes;
+    char *backtrace;
+    char *leftovers; /* The processes it left behind. */
+    struct point_list points;
+};
+
+void attempt_release(struct attempt *attempt);
+
+/* A test's one entry in a report. It borrows its names and owns its attempts. */
+struct result {
+    const char *id, *suite, *name;
+    const struct string_list *labels; /* May be NULL. */
+    enum status status;
+    unsigned run; /* Which entry of the document's runs it comes from. */
+    struct {
+        ARRAY_OF(struct attempt);
+    } attempts; /* Empty if it did not run. */
+};
+
+/* The attempt that explains the status: the last one that failed, else the last. NULL if none. */
+const struct attempt *result_main_attempt(const struct result *result);
+void result_release(struct result *result);

@@ -1,0 +1,49 @@
+/* How a process ended and what a framework said about a test are separate facts. They are joined
+ * here and nowhere else. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/result.h"
+
+enum end_kind {
+    END_EXITED,       /* `value` is the status. */
+    END_SIGNALED,     /* `value` is the signal. */
+    END_TIMED_OUT,    /* `value` is the limit in microseconds. */
+    END_OUTPUT_LIMIT, /* `value` is the limit in bytes. */
+    END_MEMORY_LIMIT, /* `value` is the limit in bytes. */
+    END_NOT_STARTED,  /* `value` is errno. */
+    END_SERVER_LOST,  /* Its parent died each time it ran. */
+    END_CANCELLED,
+};
+
+struct process_end {
+    enum end_kind kind;
+    int64_t value;
+};
+
+/* Adds a phrase such as "ended with SIGABRT" or "exited with status 3". */
+void process_end_describe(const struct process_end *end, struct buffer *out);
+bool process_end_is_clean(const struct process_end *end);
+
+/* What the test's own process reported. Valid when zeroed, which means nothing at all. */
+struct completion {
+    bool begun, ended;
+    size_t sequence;    /* How many tests of the process began before it. */
+    enum status status; /* Passed, failed, skipped or xfailed. Failed may be set before the end. */
+    bool explains_exit; /* The adapter has already judged the exit status. */
+    bool expects_end;   /* The test declared `expected_end`, and got to where that counts. */
+    struct process_end expected_end;
+    struct buffer message; /* Raw bytes. */
+    char *location;
+    struct point_list points;
+    /* Only in a shared process. */
+    int64_t start_us; /* On the monotonic clock, or 0 if unknown. */
+    int64_t duration_us, output_offset;
+};
+
+void completion_release(struct completion *completion);
+
+/* Sets the status, signal, message, location and points of `attempt`, taking them out of
+ * `completion`. A pass needs a completion and a clean end, or the end that the test declared. */
+void verdict_join(struct completion *completion, const struct process_end *end,
+                  struct attempt *attempt);
