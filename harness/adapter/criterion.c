@@ -1,0 +1,71 @@
+/* Criterion suites. The agent's runtime runs their tests where it can enter the library, and
+ * Criterion's own runner does elsewhere. */
+#include "adapter/criterion_runner.h"
+#include "adapter/records.h"
+#include "agent/criterion/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef HAVE_CRITERION
+static const bool agent_has_runtime = true;
+#else
+static const bool agent_has_runtime = false;
+#endif
+
+static void hand_to_own_runner(struct program *program, const char *reason)
+{
+    program->adapter = &criterion_runner_adapter;
+    program->takes_agent = false;
+    free(program->fallback);
+    program->fallback = xstrdup(reason);
+}
+
+static bool recognise(const struct candidate *file, struct program *program)
+{
+    if (!file->is_program)
+        return false;
+    const char *library = candidate_needs(file, "libcriterion.so");
+    bool is_static = !library && candidate_has_section(file, "cr_tst") &&
+                     candidate_holds_text(file, "Tests compiled with ", "Criterion v");
+    bool is_shared = library && (candidate_imports(file, "main") ||
+                                 candidate_imports(file, "criterion_run_all_tests"));
+    if (is_static)
+        hand_to_own_runner(program, "it links Criterion statically");
+    else if (!is_shared)
+        return false;
+    else if (strcmp(library, "libcriterion.so.3") != 0)
+        hand_to_own_runner(program, "it uses a Criterion that harness is not tested with");
+    else if (!agent_has_runtime)
+        hand_to_own_runner(program, "harness was built without Criterion's headers");
+    else if (!program->takes_agent)
+        hand_to_own_runner(program, "the agent cannot be loaded into it");
+    return true;
+}
+
+static void request(const struct job *job, struct request *request)
+{
+    request_add_program(&request->arguments, job);
+    /* Not an argument, which a custom main might refuse. No test's name lacks a slash. */
+    string_list_add(&request->environment, CRITERION_PATTERN_VARIABLE "=none");
+}
+
+static bool read_listing(struct program *program, const struct evidence *evidence,
+                         struct error *error)
+{
+    size_t offset = 0;
+    const struct wire_record *first =
+        wire_next_record(evidence->records.data, evidence->records.length, &offset);
+    if (first && first->kind == RECORD_NEEDS_OWN_RUNNER)
+        hand_to_own_runner(program, wire_record_text(first));
+    return records_read_listing(program, evidence, error);
+}
+
+const struct adapter criterion_adapter = {
+    .name = "criterion",
+    .fork_point = CRITERION_FORK_POINT,
+    .recognise = recognise,
+    .request = request,
+    .read_listing = read_listing,
+    .read_run = records_read_run,
+};

@@ -1,0 +1,34 @@
+/* The suite's own libcriterion. The agent is not linked to it, and stands in for the functions that
+ * would talk to Criterion's runner. */
+#pragma once
+
+#include "agent/agent.h"
+
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <criterion/criterion.h>
+#include <criterion/options.h>
+
+/* The library's function of this name, for a stand-in to pass a call on. */
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+struct library {
+    bool awaited;  /* harness started this program to be stopped in Criterion. */
+    bool replaced; /* And its version is tested, so the stand-ins act. */
+    char version[32];
+    struct criterion_options *options;
+    const struct criterion_test **current_test;
+    const struct criterion_suite **current_suite;
+};
+
+const struct library *library(void);
+
+/* These end the process when there is no memory. */
+void *checked(void *allocated) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *format_text_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Ends the process, for what leaves the suite without a trustworthy answer. */
+_Noreturn void give_up(const char *reason);

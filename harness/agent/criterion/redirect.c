@@ -1,0 +1,103 @@
+#include "agent/criterion/redirect.h"
+
+#include "agent/criterion/running.h"
+
+#include <criterion/redirect.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio_ext.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct redirection {
+    FILE *far_end; /* The test's end of the pipe. NULL while the stream is not redirected. */
+    int far_fd, original_fd;
+    ino_t pipe;
+} redirections[3];
+
+static FILE *standard_stream(int fd)
+{
+    return fd == STDIN_FILENO ? stdin : fd == STDOUT_FILENO ? stdout : stderr;
+}
+
+static ino_t inode_of(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? status.st_ino : 0;
+}
+
+static void redirect(int fd)
+{
+    struct redirection *redirection = &redirections[fd];
+    bool is_input = fd == STDIN_FILENO;
+    int ends[2];
+    fflush(standard_stream(fd));
+    /* Output does not block, since the test itself is to read it. */
+    if (pipe2(ends, is_input ? 0 : O_NONBLOCK) < 0) {
+        running_fail(NULL, 0, format_text("cannot redirect a stream: %s", strerror(errno)));
+        criterion_abort_test();
+    }
+    if (!redirection->far_end)
+        redirection->original_fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int near_fd = ends[!is_input];
+    if (near_fd != fd) {
+        dup2(near_fd, fd);
+        close(near_fd);
+    }
+    clearerr(standard_stream(fd));
+    redirection->far_fd = ends[is_input];
+    redirection->far_end = checked(fdopen(redirection->far_fd, is_input ? "w" : "r"));
+    redirection->pipe = inode_of(redirection->far_fd);
+}
+
+static FILE *far_end(int fd)
+{
+    /* Criterion's workers start with their input redirected. Here it is empty until asked for. */
+    if (!redirections[fd].far_end && fd == STDIN_FILENO)
+        redirect(fd);
+    if (!redirections[fd].far_end) {
+        running_fail(NULL, 0, "the test reads a stream that it has not redirected");
+        criterion_abort_test();
+    }
+    return redirections[fd].far_end;
+}
+
+void redirect_undo(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        struct redirection *redirection = &redirections[fd];
+        if (!redirection->far_end)
+            continue;
+        if (inode_of(redirection->far_fd) == redirection->pipe) /* Or the test has closed it. */
+            fclose(redirection->far_end);
+        __fpurge(standard_stream(fd));
+        clearerr(standard_stream(fd));
+        dup2(redirection->original_fd, fd);
+        close(redirection->original_fd);
+        redirection->far_end = NULL;
+    }
+}
+
+int redirect_original_stderr(void)
+{
+    const struct redirection *redirection = &redirections[STDERR_FILENO];
+    return redirection->far_end ? redirection->original_fd : STDERR_FILENO;
+}
+
+#define STAND_IN_FOR_STREAM(name, fd)                                                \
+    AGENT_EXPORT void cr_redirect_##name(void)                                       \
+    {                                                                                \
+        if (library()->replaced)                                                     \
+            redirect(fd);                                                            \
+        else                                                                         \
+            REAL(cr_redirect_##name)();                                              \
+    }                                                                                \
+    AGENT_EXPORT FILE *cr_get_redirected_##name(void)                                \
+    {                                                                                \
+        return library()->replaced ? far_end(fd) : REAL(cr_get_redirected_##name)(); \
+    }
+
+STAND_IN_FOR_STREAM(stdin, STDIN_FILENO)
+STAND_IN_FOR_STREAM(stdout, STDOUT_FILENO)
+STAND_IN_FOR_STREAM(stderr, STDERR_FILENO)

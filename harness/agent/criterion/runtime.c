@@ -1,0 +1,137 @@
+/* The fork point "criterion": where main hands its tests to Criterion's runner. */
+#include "agent/criterion/hooks.h"
+#include "agent/criterion/running.h"
+#include "agent/criterion/table.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char *first_locale;
+static struct criterion_test_set *test_set;
+
+static void remember_locale(void)
+{
+    if (library()->replaced && !first_locale)
+        first_locale = checked(strdup(setlocale(LC_ALL, NULL)));
+}
+
+AGENT_EXPORT struct criterion_test_set *criterion_initialize(void)
+{
+    struct sigaction on_terminate;
+    remember_locale();
+    sigaction(SIGTERM, NULL, &on_terminate);
+    struct criterion_test_set *set = REAL(criterion_initialize)();
+    if (library()->awaited) /* Criterion's handler is meant for its runner. */
+        sigaction(SIGTERM, &on_terminate, NULL);
+    return set;
+}
+
+AGENT_EXPORT int criterion_handle_args(int argc, char *argv[], bool handle_unknown_arg)
+{
+    remember_locale();
+    return REAL(criterion_handle_args)(argc, argv, handle_unknown_arg);
+}
+
+/* Criterion's workers never parse arguments, so tests expect the locale and getopt untouched. */
+static void undo_argument_handling(void)
+{
+    if (first_locale)
+        setlocale(LC_ALL, first_locale);
+    optind = 0;
+    opterr = 1;
+}
+
+static void prepare(const char *only_key)
+{
+    static bool prepared;
+    if (prepared)
+        return;
+    prepared = true;
+    hooks_begin_run(test_set);
+    table_build(test_set, only_key);
+}
+
+/* Hooks and what they start must not inherit the server's blocked signals. SIGCHLD stays blocked,
+ * or the server would miss the end of a test. */
+static void unblock_signals(sigset_t *before)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &child, before);
+}
+
+static void job_starting(const struct agent_job *job)
+{
+    sigset_t mask;
+    unblock_signals(&mask);
+    prepare(NULL);
+    hooks_begin_job(job);
+    fflush(NULL);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+static void job_ended(const struct agent_job *job, int status)
+{
+    sigset_t mask;
+    unblock_signals(&mask);
+    hooks_end_job(job, status);
+    fflush(NULL);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+static void do_job(const struct agent_job *job)
+{
+    if (job->header->flags & WIRE_LISTING)
+        table_list(job);
+    else if (library()->replaced)
+        running_do_job(job);
+    else
+        give_up("the suite's Criterion library was changed during the run");
+}
+
+static void serve(void)
+{
+    static const struct server_hooks replay = {.job_starting = job_starting,
+                                               .job_ended = job_ended};
+    /* PRE_ALL comes before the generators, but after the check for what makes forking unsafe: the
+     * files and threads of hooks are not the tests'. */
+    if (!hooks_exist())
+        prepare(NULL);
+    const struct agent_job *job = agent_next_job(hooks_exist() ? &replay : NULL);
+    if (job) {
+        do_job(job);
+        exit(0);
+    }
+}
+
+static void do_only_job(void)
+{
+    const struct agent_job *job = agent_next_job(NULL);
+    prepare(job->test_count == 1 ? job->tests[0].key : NULL);
+    hooks_begin_job(job);
+    do_job(job);
+    hooks_end_job(job, 0);
+}
+
+AGENT_EXPORT int criterion_run_all_tests(struct criterion_test_set *tests)
+{
+    if (!library()->awaited)
+        return REAL(criterion_run_all_tests)(tests);
+    if (test_set)
+        give_up("main calls criterion_run_all_tests more than once; only the first call was run");
+    test_set = tests;
+    undo_argument_handling();
+    if (library()->replaced)
+        hooks_find();
+    if (agent_is_serving())
+        serve();
+    else
+        do_only_job();
+    table_release_parameters();
+    hooks_end_run();
+    return 1; /* Failures are in the records. The exit status is left for main's own. */
+}

@@ -1,0 +1,160 @@
+#include "agent/criterion/table.h"
+
+#include "agent/criterion/protocol.h"
+
+#include <criterion/parameterized.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct generated {
+    struct criterion_test_params parameters;
+    struct generated *next;
+};
+
+static struct table tests;
+static struct generated *all_generated;
+
+const struct table *table(void)
+{
+    return &tests;
+}
+
+static void add_entry(struct entry entry)
+{
+    if (tests.count == tests.capacity) {
+        tests.capacity = tests.capacity * 2 + 64;
+        tests.entries = checked(reallocarray(tests.entries, tests.capacity, sizeof entry));
+    }
+    tests.entries[tests.count++] = entry;
+}
+
+static void add_parameters(struct entry whole)
+{
+    struct criterion_test_params parameters = whole.test->data->param_();
+    struct generated *generated = checked(malloc(sizeof *generated));
+    *generated = (struct generated){parameters, all_generated};
+    all_generated = generated;
+    if (parameters.length == 0) {
+        whole.skip_reason = "its generator gave no parameters";
+        add_entry(whole);
+        return;
+    }
+    if (!parameters.params)
+        give_up(format_text("the parameter generator of %s returned NULL", whole.key));
+    for (size_t i = 0; i < parameters.length; i++) {
+        struct entry entry = whole;
+        entry.key = format_text("%s[%zu]", whole.key, i);
+        /* A copy, as in Criterion: the next generator may fill the same array. */
+        entry.parameter = checked(malloc(parameters.size + 1));
+        memcpy(entry.parameter, (char *)parameters.params + i * parameters.size, parameters.size);
+        add_entry(entry);
+    }
+    free(whole.key);
+}
+
+static bool is_wanted(const char *key, const char *only_key)
+{
+    const char *pattern = library()->options->pattern;
+    size_t length = strlen(key);
+    if (only_key && (strncmp(only_key, key, length) != 0 ||
+                     (only_key[length] != '\0' && only_key[length] != '[')))
+        return false;
+    return !pattern || fnmatch(pattern, key, FNM_EXTMATCH) == 0;
+}
+
+static void add_test(struct criterion_suite_set *suite, struct criterion_test *test,
+                     const char *only_key)
+{
+    struct entry entry = {
+        .key = format_text("%s/%s", test->category, test->name), .suite = suite, .test = test};
+    if (!is_wanted(entry.key, only_key)) {
+        free(entry.key);
+        return;
+    }
+    if (test->data->disabled || (suite->suite.data && suite->suite.data->disabled))
+        entry.skip_reason = "disabled";
+    if (!entry.skip_reason && library()->replaced && test->data->kind_ == CR_TEST_PARAMETERIZED &&
+        test->data->param_)
+        add_parameters(entry);
+    else
+        add_entry(entry);
+}
+
+static void add_suite(struct criterion_suite_set *suite, const char *only_key)
+{
+    struct criterion_test *test;
+    FOREACH_SET(test, suite->tests)
+    {
+        add_test(suite, test, only_key);
+    }
+}
+
+void table_build(struct criterion_test_set *set, const char *only_key)
+{
+    struct criterion_suite_set *suite;
+    FOREACH_SET(suite, set->suites)
+    {
+        if (suite->tests)
+            add_suite(suite, only_key);
+    }
+}
+
+const struct entry *table_find(const struct agent_test *wanted)
+{
+    for (size_t i = 0; i < tests.count; i++) {
+        const struct entry *entry = &tests.entries[(wanted->index + i) % tests.count];
+        if (strcmp(entry->key, wanted->key) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+int64_t entry_timeout_us(const struct entry *entry)
+{
+    const double longest = 1e9, ceiling = library()->options->timeout;
+    const struct criterion_test_extra_data *suite = entry->suite->suite.data;
+    double seconds = entry->test->data->timeout;
+    if (!(seconds > 0) && suite)
+        seconds = suite->timeout;
+    if (ceiling > 0 && seconds > ceiling) /* Criterion's --timeout only lowers a limit. */
+        seconds = ceiling;
+    return seconds > 0 ? (int64_t)((seconds < longest ? seconds : longest) * 1e6 + 0.5) : 0;
+}
+
+static void list_entry(const struct agent_job *job, const struct entry *entry)
+{
+    const struct criterion_test_extra_data *data = entry->test->data;
+    /* Criterion's runner keeps the limits of the tests that it runs. */
+    int64_t timeout_us = library()->replaced ? entry_timeout_us(entry) : 0;
+    agent_job_record(job, RECORD_LISTED, 0, timeout_us, entry->key, strlen(entry->key));
+    if (data->file_) {
+        char *location = format_text("%s:%u", data->file_, data->line_);
+        agent_job_record(job, RECORD_LOCATION, 0, 0, location, strlen(location));
+        free(location);
+    }
+}
+
+void table_list(const struct agent_job *job)
+{
+    if (!library()->replaced) {
+        char *reason = format_text("it uses Criterion %s, which harness is not tested with",
+                                   library()->version);
+        agent_job_record(job, RECORD_NEEDS_OWN_RUNNER, 0, 0, reason, strlen(reason));
+        free(reason);
+    }
+    for (size_t i = 0; i < tests.count; i++)
+        list_entry(job, &tests.entries[i]);
+    agent_job_record(job, RECORD_LIST_END, 0, 0, NULL, 0);
+}
+
+void table_release_parameters(void)
+{
+    while (all_generated) {
+        struct generated *generated = all_generated;
+        all_generated = generated->next;
+        if (generated->parameters.cleanup)
+            generated->parameters.cleanup(&generated->parameters);
+        free(generated);
+    }
+}
