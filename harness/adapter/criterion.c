@@ -2,7 +2,7 @@
  * Criterion's own runner does elsewhere. */
 #include "adapter/criterion_runner.h"
 #include "adapter/records.h"
-#include "agent/criterion/protocol.h"
+#include "agent/wire.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +16,7 @@ static const bool agent_has_runtime = false;
 static void hand_to_own_runner(struct program *program, const char *reason)
 {
     program->adapter = &criterion_runner_adapter;
+    program->variant = program->takes_agent && !program->first_library ? WORKERS_GUARDED : 0;
     program->takes_agent = false;
     free(program->fallback);
     program->fallback = xstrdup(reason);
@@ -30,10 +31,10 @@ static bool recognise(const struct candidate *file, struct program *program)
                      candidate_holds_text(file, "Tests compiled with ", "Criterion v");
     bool is_shared = library && (candidate_imports(file, "main") ||
                                  candidate_imports(file, "criterion_run_all_tests"));
+    if (!is_static && !is_shared)
+        return false;
     if (is_static)
         hand_to_own_runner(program, "it links Criterion statically");
-    else if (!is_shared)
-        return false;
     else if (strcmp(library, "libcriterion.so.3") != 0)
         hand_to_own_runner(program, "it uses a Criterion that harness is not tested with");
     else if (!agent_has_runtime)
@@ -46,8 +47,9 @@ static bool recognise(const struct candidate *file, struct program *program)
 static void request(const struct job *job, struct request *request)
 {
     request_add_program(&request->arguments, job);
-    /* Not an argument, which a custom main might refuse. No test's name lacks a slash. */
-    string_list_add(&request->environment, CRITERION_PATTERN_VARIABLE "=none");
+    /* A pattern that matches nothing, and that the runtime removes: without the agent, no test
+     * runs. A custom main might refuse an argument. */
+    string_list_add(&request->environment, "CRITERION_TEST_PATTERN=none");
 }
 
 static bool read_listing(struct program *program, const struct evidence *evidence,
@@ -56,14 +58,14 @@ static bool read_listing(struct program *program, const struct evidence *evidenc
     size_t offset = 0;
     const struct wire_record *first =
         wire_next_record(evidence->records.data, evidence->records.length, &offset);
-    if (first && first->kind == RECORD_NEEDS_OWN_RUNNER)
+    if (first && first->kind == RECORD_PRIVATE) /* The library's version is not a tested one. */
         hand_to_own_runner(program, wire_record_text(first));
     return records_read_listing(program, evidence, error);
 }
 
 const struct adapter criterion_adapter = {
     .name = "criterion",
-    .fork_point = CRITERION_FORK_POINT,
+    .fork_point = "criterion",
     .recognise = recognise,
     .request = request,
     .read_listing = read_listing,

@@ -1,6 +1,5 @@
 #include "adapter/criterion_runner.h"
 
-#include "agent/criterion/protocol.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -26,16 +25,35 @@ static void add_filter(struct string_list *arguments, const struct test_list *te
     string_list_add_owned(arguments, buffer_detach(&filter));
 }
 
+static bool has_own_preload(const struct job *job)
+{
+    for (size_t i = 0; i < job->settings->environment.count; i++)
+        if (text_starts_with(job->settings->environment.items[i], "LD_PRELOAD="))
+            return true;
+    return getenv("LD_PRELOAD") != NULL;
+}
+
+/* See agent/criterion/worker_guard.c. */
+static void guard_workers(const struct job *job, struct request *request)
+{
+    if (job->program->variant != WORKERS_GUARDED || has_own_preload(job) ||
+        strpbrk(request->agent_path, " :"))
+        return;
+    string_list_add_owned(&request->environment, xformat("LD_PRELOAD=%s", request->agent_path));
+    string_list_add(&request->environment, "HARNESS_CRITERION_GUARD=1");
+}
+
 static void request(const struct job *job, struct request *request)
 {
     request_add_program(&request->arguments, job);
-    string_list_add(&request->environment, CRITERION_PATTERN_VARIABLE);
+    string_list_add(&request->environment, "CRITERION_TEST_PATTERN");
     string_list_add(&request->environment, "CRITERION_FAIL_FAST");
     string_list_add(&request->arguments, "--ascii");
     if (job->kind != JOB_TESTS) {
         string_list_add(&request->arguments, "--list");
         return;
     }
+    guard_workers(job, request);
     add_filter(&request->arguments, &job->tests);
     string_list_add(&request->arguments, "--jobs=1");
     string_list_add_owned(&request->arguments, xformat("--tap=%s", request->report_path));
@@ -83,6 +101,7 @@ static bool read_listing(struct program *program, const struct evidence *evidenc
 
 struct reading {
     struct map completions;     /* By SUITE::NAME, as Criterion prints them. */
+    struct completion *only;    /* NULL if the job has several tests. */
     struct completion *failing; /* The test that indented lines are about. */
 };
 
@@ -158,12 +177,18 @@ static void read_report_line(void *context, const char *line, int64_t offset)
         read_detail(reading->failing, line);
 }
 
-/* Criterion's report passes a test that dies in its teardown, and only its log says so. */
+/* Criterion's report passes a test that dies or fails in its teardown, and only its log says so. */
 static void read_log_line(void *context, const char *line, int64_t offset)
 {
     static const char lead[] = "Warning! The test `";
-    const char *warning = strstr(line, lead);
+    struct completion *only = ((struct reading *)context)->only;
+    const char *warning = strstr(line, lead), *note = text_after(line, "[----] ");
     (void)offset;
+    if (only && only->ended && only->status == STATUS_PASSED && note &&
+        text_ends_with(note, ": Assertion Failed")) {
+        add_result(only, STATUS_FAILED);
+        add_message(only, note);
+    }
     if (!warning || !strstr(warning, "during its setup or teardown"))
         return;
     struct completion *completion = completion_named(context, warning + strlen(lead), "`'");
@@ -177,7 +202,7 @@ static void read_run(const struct job *job, const struct evidence *evidence,
                      struct completion *completions)
 {
     AUTO_STRING_LIST names = {0};
-    struct reading reading = {0};
+    struct reading reading = {.only = job->tests.count == 1 ? completions : NULL};
     int report = evidence->end ? open(evidence->report_path, O_RDONLY | O_CLOEXEC) : -1;
     if (report < 0)
         return;

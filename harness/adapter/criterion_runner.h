@@ -4,4 +4,9 @@
 
 #include "adapter/adapter.h"
 
+/* As program->variant: the agent can be loaded into the workers, to catch an early exit(0). */
+enum {
+    WORKERS_GUARDED = 1
+};
+
 extern const struct adapter criterion_runner_adapter;

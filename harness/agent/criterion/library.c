@@ -1,7 +1,5 @@
 #include "agent/criterion/library.h"
 
-#include "agent/criterion/protocol.h"
-
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,10 +35,10 @@ static int read_version(struct dl_phdr_info *module, size_t size, void *base)
 static void examine(void)
 {
     Dl_info place;
-    found.awaited = agent_stops_at(CRITERION_FORK_POINT);
+    found.awaited = agent_stops_at("criterion");
     if (!found.awaited)
         return;
-    unsetenv(CRITERION_PATTERN_VARIABLE);
+    unsetenv("CRITERION_TEST_PATTERN"); /* The adapter's, in case the agent is absent. */
     strcpy(found.version, "of an unknown version");
     if (dladdr(dlsym(RTLD_NEXT, "criterion_run_all_tests"), &place))
         dl_iterate_phdr(read_version, place.dli_fbase);

@@ -1,13 +1,7 @@
-/* What the Criterion runtime and its adapter agree on, beyond wire.h. */
+/* The Criterion runtime's own records, beyond those of wire.h. */
 #pragma once
 
 #include "agent/wire.h"
-
-#define CRITERION_FORK_POINT "criterion"
-
-/* The adapter sets this to a pattern that matches nothing and the runtime removes it, so a suite
- * that the agent failed to enter runs no test. */
-#define CRITERION_PATTERN_VARIABLE "CRITERION_TEST_PATTERN"
 
 enum criterion_record_kind {
     /* In a listing: the tests need Criterion's own runner, for the reason in the text. */

@@ -145,6 +145,7 @@ static void call_body(void *context)
     unmet_assumption = &here;
     if (setjmp(here) == 0)
         theory->call(&theory->signature, theory->body, NULL, theory->arguments);
+    unmet_assumption = NULL;
 }
 
 static void try_combination(struct theory *theory)
@@ -154,10 +155,10 @@ static void try_combination(struct theory *theory)
         theory->points[i] = (char *)set->arr + theory->choices[i] * set->size;
         theory->arguments[i] = is_passed_by_address(set) ? &theory->points[i] : theory->points[i];
     }
-    bool finished = running_try(call_body, theory);
+    if (running_try(call_body, theory))
+        return;
     unmet_assumption = NULL;
-    if (!finished)
-        report_failure(theory);
+    report_failure(theory);
 }
 
 static bool next_combination(struct theory *theory)

@@ -1,0 +1,33 @@
+/* For suites that run under Criterion's own runner, which passes a test that calls exit(0). It
+ * fails one that exits with any other status, and ignores the status once a test has finished. So
+ * a worker that never exits with 0 fails just the tests that did not finish. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    UNLIKELY_STATUS = 113
+};
+
+static pid_t worker;
+
+static void replace_success(int status, void *unused)
+{
+    (void)unused;
+    if (status != 0 || getpid() != worker)
+        return;
+    fflush(NULL);
+    _exit(UNLIKELY_STATUS);
+}
+
+/* Registered this early, the handler runs after the program's own handlers and destructors. */
+__attribute__((constructor)) static void guard_worker(void)
+{
+    if (!getenv("HARNESS_CRITERION_GUARD") ||
+        !getenv("BXFI_MAP")) /* Only workers have the latter. */
+        return;
+    unsetenv("HARNESS_CRITERION_GUARD");
+    unsetenv("LD_PRELOAD");
+    worker = getpid();
+    on_exit(replace_success, NULL);
+}
