@@ -7,12 +7,13 @@ agentdir = $(pkglibdir)
 agent_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = README.md docs ci .ci .clang-format .clang-tidy
+EXTRA_DIST = README.md docs ci .ci .clang-format .clang-tidy .flake8 mypy.ini harness.json
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/harness $(RUNNER_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNINGS)
 AM_CXXFLAGS = -std=c++17 $(WARNINGS)
 
+harness_libcore_a_CPPFLAGS = $(AM_CPPFLAGS) -DAGENT_FOLDER='"$(agentdir)"'
 harness_libcore_a_CFLAGS = $(AM_CFLAGS) $(SANITIZERS)
 CORE_LIBS = harness/libcore.a $(RUNNER_LIBS) -lm
 

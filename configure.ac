@@ -7,7 +7,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
-AR_FLAGS=cr
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([harness needs Linux with glibc 2.34 or later])])
@@ -15,7 +15,7 @@ AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([harness needs Linux with glibc 2.3
 PKG_CHECK_MODULES([RUNNER], [libuv >= 1.43 jansson >= 2.13 libelf libdw libxml-2.0 libxxhash])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
-WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral"
+WARNINGS="-Wall -Wextra -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wno-format-nonliteral"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
@@ -36,6 +36,7 @@ AC_DEFUN([HARNESS_OPTIONAL], [
 HARNESS_OPTIONAL([CRITERION], [criterion], [forking Criterion suites, and this project's tests])
 HARNESS_OPTIONAL([GTEST], [gmock], [the tests and examples for GoogleTest])
 
+AC_CONFIG_LINKS([harness.json:harness.json])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

@@ -11,16 +11,25 @@ enum {
     CHANNEL_FD = 3
 };
 
-int main(void)
+static const char *scratch_folder;
+
+static void remove_scratch_folder(void)
 {
+    execlp("rm", "rm", "-rf", "--", scratch_folder, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct server_hooks hooks = {.abandoned = remove_scratch_folder};
     static struct agent_job job;
     int passed_fd;
-    if (fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0) {
+    if (argc != 2 || fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0) {
         fputs("harness-keeper is a part of harness and is not run by hand\n", stderr);
         return 2;
     }
+    scratch_folder = argv[1];
     closefrom(CHANNEL_FD + 1);
-    if (!server_serve(CHANNEL_FD, NULL, &job, &passed_fd))
+    if (!server_serve(CHANNEL_FD, &hooks, &job, &passed_fd))
         return 0;
     if (passed_fd < 0 || dup2(passed_fd, WIRE_AGENT_FD) >= 0)
         execvp(job.argv[0], job.argv);

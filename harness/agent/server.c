@@ -204,7 +204,6 @@ static void finish(void)
         reply(&message);
     close(server.channel);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 bool server_serve(int channel, const struct server_hooks *hooks, struct agent_job *job,
@@ -228,6 +227,8 @@ bool server_serve(int channel, const struct server_hooks *hooks, struct agent_jo
             continue;
         if (received == 0) {
             finish();
+            if (server.hooks->abandoned)
+                server.hooks->abandoned();
             _exit(1);
         }
         if (request.kind == WIRE_START && start_job(&request, fds, job, passed_fd))

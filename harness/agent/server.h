@@ -12,6 +12,8 @@ struct server_hooks {
     /* Called in the server before a job's fork, and after its end with the wait status. */
     void (*job_starting)(const struct agent_job *job);
     void (*job_ended)(const struct agent_job *job, int status);
+    /* Called last if the runner goes away. */
+    void (*abandoned)(void);
 };
 
 /* Serves `channel`. Returns true in each forked child, which by then has its own process group,

@@ -21,6 +21,12 @@ struct program *program_new(const char *root, const char *path)
     return program;
 }
 
+void program_set_id(struct program *program, const char *path)
+{
+    free(program->id);
+    program->id = id_of_path(program->root, path);
+}
+
 struct suite *program_suite(struct program *program, const char *path)
 {
     struct suite *suite = map_get(&program->suites_by_path, path ? path : program->path);
@@ -81,6 +87,21 @@ void program_forget_listing(struct program *program)
     map_release(&program->tests_by_id);
 }
 
+static void declaration_release(struct declaration *declared)
+{
+    for (size_t i = 0; i < declared->tests.count; i++) {
+        free(declared->tests.items[i].key);
+        settings_release(&declared->tests.items[i].settings);
+    }
+    free(declared->tests.items);
+    free(declared->origin);
+    free(declared->name);
+    free(declared->after.items);
+    free(declared->set_ups.items);
+    free(declared->clean_ups.items);
+    settings_release(&declared->settings);
+}
+
 void program_free(struct program *program)
 {
     program_forget_listing(program);
@@ -91,6 +112,8 @@ void program_free(struct program *program)
     free(program->executable);
     free(program->first_library);
     free(program->fallback);
+    free(program->details);
+    declaration_release(&program->declared);
     string_list_release(&program->inputs);
     settings_release(&program->settings);
     free(program);

@@ -42,6 +42,32 @@ struct suite_error_list {
     ARRAY_OF(struct suite_error);
 };
 
+struct program_list {
+    ARRAY_OF(struct program *);
+};
+
+/* What a build system says about one test of a program. */
+struct declared_test {
+    char *key;
+    struct settings settings;
+};
+
+/* What a build system or the configuration says about a program. */
+struct declaration {
+    char *origin; /* The build folder, which is what to name on a command line. */
+    char *name;   /* Of the one test of a program that is run whole. */
+    struct settings settings;
+    /* If there are any, these tests are the only ones to run. */
+    struct {
+        ARRAY_OF(struct declared_test);
+    } tests;
+    struct program_list after;     /* It starts once these are done, if they run at all. */
+    struct program_list set_ups;   /* These run whenever it does, and it fails unless they pass. */
+    struct program_list clean_ups; /* These run whenever it does. */
+    bool is_set_up;                /* What it leaves running lives until its clean-ups are done. */
+    bool is_linked; /* It has one of these ties to another program, in either direction. */
+};
+
 struct program {
     char *id;
     char *path;       /* Absolute: the file to execute, which may be a wrapper script. */
@@ -51,7 +77,10 @@ struct program {
     const char *framework;
     unsigned variant;          /* The adapter's own, such as a major version. */
     struct string_list inputs; /* For an interpreter: the absolute paths it is to collect. */
-    struct settings settings;
+    const char *python;        /* The interpreter that the user asked for, or NULL. Not owned. */
+    void *details;             /* The adapter's own, in one block of memory. */
+    struct declaration declared;
+    struct settings settings; /* With the defaults, the rules and the command line applied. */
 
     bool takes_agent;      /* Whether the agent can be loaded into it. */
     char *first_library;   /* What must be preloaded before the agent, or NULL. */
@@ -70,12 +99,11 @@ struct program {
     void *session; /* The runner's. */
 };
 
-struct program_list {
-    ARRAY_OF(struct program *);
-};
-
 /* The id is `path` from `root`. */
 struct program *program_new(const char *root, const char *path);
+
+/* Gives it the id that a program at `path` would have. */
+void program_set_id(struct program *program, const char *path);
 void program_free(struct program *program);
 void program_list_release(struct program_list *programs);
 

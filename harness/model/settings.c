@@ -34,8 +34,11 @@ void settings_apply(struct settings *settings, const struct settings *higher)
     string_list_add_all(&settings->environment, &higher->environment);
     string_list_add_all(&settings->locks, &higher->locks);
     string_list_add_all(&settings->labels, &higher->labels);
+    string_list_add_all(&settings->shared_fixtures, &higher->shared_fixtures);
     if (higher->directory)
         replace_text(&settings->directory, higher->directory);
+    if (higher->skip)
+        replace_text(&settings->skip, higher->skip);
     if (higher->timeout_us > 0)
         settings->timeout_us = higher->timeout_us;
     if (higher->slots > 0)
@@ -48,13 +51,23 @@ void settings_apply(struct settings *settings, const struct settings *higher)
         replace_text(&settings->expected_failure, higher->expected_failure);
 }
 
+bool settings_start_alike(const struct settings *left, const struct settings *right)
+{
+    return string_list_equal(&left->arguments, &right->arguments) &&
+           string_list_equal(&left->environment, &right->environment) &&
+           strcmp(left->directory ? left->directory : "",
+                  right->directory ? right->directory : "") == 0;
+}
+
 void settings_release(struct settings *settings)
 {
     string_list_release(&settings->arguments);
     string_list_release(&settings->environment);
     string_list_release(&settings->locks);
     string_list_release(&settings->labels);
+    string_list_release(&settings->shared_fixtures);
     free(settings->directory);
+    free(settings->skip);
     free(settings->expected_failure);
     *settings = (struct settings){0};
 }

@@ -31,10 +31,15 @@ struct settings {
     enum isolation isolate;
     unsigned retries;
     char *expected_failure; /* The reason. */
+    char *skip;             /* Why it is not run, or NULL. */
     unsigned slots;         /* More than there are means that the test runs alone. */
     struct string_list locks, labels;
+    struct string_list shared_fixtures; /* Set up once, before the fork. */
 };
 
 /* Lays what `higher` gives over `settings`: lists are appended and other values replaced. */
 void settings_apply(struct settings *settings, const struct settings *higher);
+
+/* Whether a process started for one could serve the other. */
+bool settings_start_alike(const struct settings *left, const struct settings *right);
 void settings_release(struct settings *settings);

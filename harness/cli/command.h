@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/error.h"
+
+enum exit_status {
+    EXIT_GREEN = 0,
+    EXIT_RED = 1, /* A test failed, or there is a finding. */
+    EXIT_NO_ANSWER =
+        2, /* Bad usage or input, or anything else that leaves no trustworthy answer. */
+    EXIT_SIGNAL_BASE = 128,
+};
+
+/* Each gets the arguments after its own name. */
+typedef int command_function(int argc, char **argv);
+command_function run_command, list_command;
+
+/* Prints "harness: MESSAGE" on standard error and returns EXIT_NO_ANSWER. */
+int command_fail(const struct error *error);
+void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);

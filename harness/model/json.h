@@ -1,0 +1,31 @@
+/* The model as JSON, one record at a time. Each function that returns a json_t gives a new one. */
+#pragma once
+
+#include "base/error.h"
+#include "model/program.h"
+#include "model/summary.h"
+
+#include <jansson.h>
+
+/* Of every document and stored file. */
+enum {
+    JSON_FORMAT = 1
+};
+
+json_t *run_summary_to_json(const struct run_summary *run);
+json_t *suite_summary_to_json(const struct suite_summary *suite);
+json_t *suite_error_to_json(const struct suite_error *error);
+json_t *tally_to_json(const struct tally *tally);
+json_t *result_to_json(const struct result *result);
+
+/* A test's entry in a list, which has no outcome. */
+json_t *test_to_json(const struct test *test);
+
+/* These ignore fields they do not know. On failure there is nothing to release. */
+MUST_CHECK bool run_summary_from_json(json_t *json, struct run_summary *run, struct error *error);
+MUST_CHECK bool suite_summary_from_json(json_t *json, struct suite_summary *suite,
+                                        struct error *error);
+
+/* The result borrows its names from `json`, and its labels are added to `labels`. */
+MUST_CHECK bool result_from_json(json_t *json, struct result *result, struct string_list *labels,
+                                 struct error *error);

@@ -1,0 +1,54 @@
+/* What a report says about a run and about each of its suites. */
+#pragma once
+
+#include "model/result.h"
+#include "model/settings.h"
+
+struct shard {
+    unsigned index, total; /* From 1. A total of 0 means that the run is not sharded. */
+    uint64_t plan_digest;  /* Equal on all machines that compute the same split. */
+};
+
+struct run_summary {
+    char started[32]; /* ISO 8601, in UTC. */
+    unsigned jobs;
+    enum isolation isolate;
+    bool shuffled;
+    uint32_t seed;
+    struct shard shard;
+    int64_t duration_us;
+    bool finished; /* It came to every test it was given. */
+};
+
+/* Owns its strings. A digest is the sum of id_digest over a set of tests. */
+struct suite_summary {
+    char *suite, *framework;
+    char *program; /* The id of the program that serves it, if that is another. */
+    enum isolation isolate;
+    char *fallback; /* Why it was not forked, or NULL. */
+    char *output;   /* What its server printed outside any test, or NULL. */
+    unsigned run, slot;
+    int64_t start_us, startup_us; /* A program's start-up counts for its first suite alone. */
+    size_t listed, selected;      /* Selected by the filters, before any sharding. */
+    uint64_t list_digest, selected_digest;
+};
+
+struct suite_summary_list {
+    ARRAY_OF(struct suite_summary);
+};
+
+uint64_t id_digest(const char *id);
+struct suite_summary suite_summary_copy(const struct suite_summary *summary);
+void suite_summary_release(struct suite_summary *summary);
+void suite_summary_list_release(struct suite_summary_list *summaries);
+
+/* The counts of a run, and what the closing line makes of them. */
+struct tally {
+    size_t tests[STATUS_COUNT];
+    size_t errors;
+};
+
+size_t tally_tests(const struct tally *tally);
+size_t tally_passed(const struct tally *tally);
+size_t tally_failed(const struct tally *tally); /* With one for each suite error. */
+size_t tally_skipped(const struct tally *tally);

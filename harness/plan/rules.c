@@ -1,0 +1,128 @@
+#include "plan/rules.h"
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/select.h"
+
+#include <stdlib.h>
+
+static const struct settings defaults = {.timeout_us = 300 * SECOND_US, .slots = 1};
+
+/* An interpreter's program is covered when each path it collects is. */
+static bool glob_covers_inputs(const char *glob, const struct program *program)
+{
+    for (size_t i = 0; i < program->inputs.count; i++) {
+        AUTO_FREE char *id = path_from(program->root, program->inputs.items[i]);
+        AUTO_FREE char *below = xformat("%s/", id), *within = xformat("%s::", id);
+        bool is_open = text_ends_with(glob, "*");
+        if (!text_matches_glob(id, glob) &&
+            !(is_open && (text_matches_glob(below, glob) || text_matches_glob(within, glob))))
+            return false;
+    }
+    return program->inputs.count > 0;
+}
+
+static bool rule_covers(const struct rule *rule, const struct program *program)
+{
+    for (size_t i = 0; i < rule->globs.count; i++)
+        if (program_matches_glob(program, rule->globs.items[i]) ||
+            glob_covers_inputs(rule->globs.items[i], program))
+            return true;
+    return false;
+}
+
+static bool rule_matches(const struct rule *rule, const struct test *test)
+{
+    for (size_t i = 0; i < rule->globs.count; i++)
+        if (test_matches_glob(test, rule->globs.items[i]))
+            return true;
+    return false;
+}
+
+static void combine(const struct rules *rules, const bool *applies, const struct settings *declared,
+                    struct settings *settings)
+{
+    settings_apply(settings, &defaults);
+    settings_apply(settings, declared);
+    for (size_t i = 0; i < rules->count; i++)
+        if (applies[i])
+            settings_apply(settings, &rules->items[i].settings);
+    settings_apply(settings, &rules->command_line);
+}
+
+static bool *covering_rules(const struct rules *rules, const struct program *program)
+{
+    bool *covers = xcalloc(rules->count, sizeof *covers);
+    for (size_t i = 0; i < rules->count; i++)
+        covers[i] = rule_covers(&rules->items[i], program);
+    return covers;
+}
+
+void rules_apply_to_program(const struct rules *rules, struct program *program)
+{
+    AUTO_FREE bool *covers = covering_rules(rules, program);
+    settings_release(&program->settings);
+    combine(rules, covers, &program->declared.settings, &program->settings);
+}
+
+static void apply_to_test(struct rules *rules, const bool *covers, const struct settings *declared,
+                          struct test *test)
+{
+    const struct program *program = test->suite->program;
+    AUTO_FREE bool *applies = xcalloc(rules->count, sizeof *applies);
+    AUTO_BUFFER key = {0};
+    for (size_t i = 0; i < rules->count; i++) {
+        applies[i] = covers[i] || rule_matches(&rules->items[i], test);
+        if (applies[i] && !covers[i])
+            buffer_format(&key, "%zu ", i);
+    }
+    if (key.length == 0 && declared == &program->declared.settings)
+        return;
+    buffer_format(&key, "%p", (const void *)declared);
+    struct settings *settings = map_get(&rules->combinations, key.data);
+    if (!settings) {
+        settings = xcalloc(1, sizeof *settings);
+        combine(rules, applies, declared, settings);
+        map_put(&rules->combinations, buffer_detach(&key), settings);
+    }
+    test->settings = settings;
+}
+
+void rules_apply_to_tests(struct rules *rules, struct program *program, struct test_list *tests)
+{
+    struct declaration *declared = &program->declared;
+    AUTO_FREE bool *covers = covering_rules(rules, program);
+    AUTO_MAP declared_by_key = {0};
+    for (size_t i = 0; i < declared->tests.count; i++)
+        map_put(&declared_by_key, declared->tests.items[i].key, &declared->tests.items[i].settings);
+    for (size_t i = 0; i < program->tests.count; i++) {
+        struct test *test = program->tests.items[i];
+        const struct settings *settings =
+            declared->tests.count > 0 ? map_get(&declared_by_key, test->key) : &declared->settings;
+        if (!settings)
+            continue;
+        apply_to_test(rules, covers, settings, test);
+        ARRAY_PUSH(tests, test);
+    }
+}
+
+void rules_release(struct rules *rules)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        string_list_release(&rules->items[i].globs);
+        settings_release(&rules->items[i].settings);
+    }
+    for (size_t i = 0; i < rules->combinations.capacity; i++) {
+        struct map_entry *entry = &rules->combinations.entries[i];
+        if (entry->key)
+            settings_release(entry->value);
+        free((char *)entry->key);
+        free(entry->value);
+    }
+    free(rules->items);
+    settings_release(&rules->command_line);
+    map_release(&rules->combinations);
+    *rules = (struct rules){0};
+}

@@ -1,0 +1,342 @@
+#include "plan/schedule.h"
+
+#include "plan/ties.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far down a queue to look for a test whose locks are free. */
+enum {
+    LOOK_AHEAD = 64
+};
+
+struct schedule {
+    struct source source;
+    struct schedule_options options;
+    struct lane_set set;
+    size_t first_unstarted;
+    struct {
+        ARRAY_OF(struct lane *);
+    } active; /* Those between their listing and their close, oldest first. */
+    struct string_list held_locks;
+    unsigned listings_out, jobs_out, failures;
+    size_t listed;
+    bool stopping;
+    struct schedule_outcome outcome;
+};
+
+struct choice {
+    struct lane *lane;
+    size_t place; /* In its queue. */
+};
+
+static void report(const struct schedule *schedule, struct event event)
+{
+    schedule->options.reporter->report(schedule->options.reporter, &event);
+}
+
+static bool locks_are_free(const struct schedule *schedule, const struct settings *settings)
+{
+    for (size_t i = 0; i < settings->locks.count; i++)
+        if (string_list_has(&schedule->held_locks, settings->locks.items[i]))
+            return false;
+    return true;
+}
+
+static void release_locks(struct schedule *schedule, const struct settings *settings)
+{
+    struct string_list *held = &schedule->held_locks;
+    for (size_t i = held->count; i-- > 0;) {
+        if (string_list_has(&settings->locks, held->items[i])) {
+            free(held->items[i]);
+            held->items[i] = held->items[--held->count];
+        }
+    }
+}
+
+static struct entry *entry_at(struct choice choice)
+{
+    return choice.lane->queue.items[choice.place];
+}
+
+static struct choice first_startable(const struct schedule *schedule, struct lane *lane)
+{
+    for (size_t ahead = 0; ahead < SMALLER(lane->queue.count, LOOK_AHEAD); ahead++) {
+        struct choice choice = {lane, lane->queue.count - 1 - ahead};
+        const struct entry *entry = entry_at(choice);
+        if (locks_are_free(schedule, entry->test->settings))
+            return choice;
+    }
+    return (struct choice){0};
+}
+
+static struct choice choose_test(const struct schedule *schedule)
+{
+    struct choice best = {0};
+    for (size_t i = 0; i < schedule->active.count; i++) {
+        struct choice choice = first_startable(schedule, schedule->active.items[i]);
+        /* A shuffle is within each program, so that the oldest can still be closed first. */
+        if (choice.lane && (!best.lane || (!schedule->options.shuffled &&
+                                           entry_at(choice)->priority > entry_at(best)->priority)))
+            best = choice;
+    }
+    return best;
+}
+
+static bool can_share_process(const struct settings *first, const struct settings *other)
+{
+    return first == other ||
+           (other->isolate == ISOLATE_NONE && settings_start_alike(first, other) &&
+            string_list_equal(&first->locks, &other->locks) && first->slots == other->slots);
+}
+
+static int compare_declared_order(const void *left, const void *right)
+{
+    size_t a = (*(struct test *const *)left)->index, b = (*(struct test *const *)right)->index;
+    return (a > b) - (a < b);
+}
+
+/* Returns whether the entry stays in the queue, as one that is repeated does. */
+static bool add_to_job(struct job *job, struct entry *entry)
+{
+    ARRAY_PUSH(&job->tests, entry->test);
+    entry_start_attempt(entry);
+    entry->queued = entry->to_start > 0;
+    return entry->queued;
+}
+
+static void take_from_queue(const struct schedule *schedule, struct choice choice, struct job *job)
+{
+    struct lane *lane = choice.lane;
+    bool shared = job->settings->isolate == ISOLATE_NONE;
+    size_t kept = shared ? 0 : choice.place;
+    for (size_t i = kept; i < lane->queue.count; i++) {
+        struct entry *entry = lane->queue.items[i];
+        bool taken =
+            shared ? can_share_process(job->settings, entry->test->settings) : i == choice.place;
+        if (!taken || add_to_job(job, entry))
+            lane->queue.items[kept++] = entry;
+    }
+    lane->queue.count = kept;
+    ARRAY_SORT(&job->tests, compare_declared_order);
+    job->shuffled = shared && schedule->options.shuffled;
+    job->seed = schedule->options.seed;
+}
+
+static struct job *make_test_job(struct schedule *schedule, struct choice choice, unsigned slots)
+{
+    struct program *program = choice.lane->program;
+    struct job *job = job_new(JOB_TESTS, program);
+    job->settings = entry_at(choice)->test->settings;
+    job->slots = slots;
+    job->new_process = job->settings->isolate != ISOLATE_FORK ||
+                       !settings_start_alike(job->settings, &program->settings);
+    job->keep_leftovers = program->declared.is_set_up;
+    take_from_queue(schedule, choice, job);
+    string_list_add_all(&schedule->held_locks, &job->settings->locks);
+    report(schedule, (struct event){EVENT_TEST_STARTED, .test = job->tests.items[0]});
+    return job;
+}
+
+static struct lane *next_unstarted(struct schedule *schedule)
+{
+    struct lane_set *set = &schedule->set;
+    while (schedule->first_unstarted < set->count &&
+           set->lanes[schedule->first_unstarted].state != LANE_UNSTARTED)
+        schedule->first_unstarted++;
+    for (size_t i = schedule->first_unstarted; i < set->count; i++) {
+        struct lane *lane = &set->lanes[i];
+        if (lane->state == LANE_UNSTARTED && ties_allow_start(set, lane))
+            return lane;
+    }
+    return NULL;
+}
+
+static struct job *make_list_job(struct schedule *schedule, struct lane *lane)
+{
+    struct job *job = job_new(JOB_LIST, lane->program);
+    job->new_process = lane->program->settings.isolate != ISOLATE_FORK;
+    job->owner = lane;
+    lane->state = LANE_LISTING;
+    ARRAY_PUSH(&schedule->active, lane);
+    schedule->listings_out++;
+    return job;
+}
+
+static struct job *make_close_job(const struct schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->active.count; i++) {
+        struct lane *lane = schedule->active.items[i];
+        if (lane->state != LANE_OPEN || lane->unfinished > 0 || lane->jobs_out > 0 ||
+            (!schedule->stopping && !ties_allow_close(&schedule->set, lane)))
+            continue;
+        struct job *job = job_new(JOB_CLOSE, lane->program);
+        job->owner = lane;
+        lane->state = LANE_CLOSING;
+        return job;
+    }
+    return NULL;
+}
+
+static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
+{
+    struct job *job = make_close_job(schedule);
+    if (job || schedule->stopping || free->slots == 0)
+        return job;
+    struct choice choice = choose_test(schedule);
+    /* Set-ups may hold every server, and then only their users can free one. */
+    bool may_list = free->servers > 0 || (schedule->jobs_out == 0 && !choice.lane);
+    if (may_list && (!choice.lane || schedule->listings_out < free->total_slots / 2)) {
+        struct lane *lane = next_unstarted(schedule);
+        if (lane)
+            return make_list_job(schedule, lane);
+    }
+    if (!choice.lane)
+        return NULL;
+    /* Smaller tests wait behind a large one, or it would never find its slots free. */
+    unsigned slots = SMALLER(entry_at(choice)->test->settings->slots, free->total_slots);
+    if (slots > free->slots)
+        return NULL;
+    job = make_test_job(schedule, choice, slots);
+    job->owner = choice.lane;
+    return job;
+}
+
+static struct job *next_job(struct source *source, const struct capacity *free)
+{
+    struct schedule *schedule = (struct schedule *)source;
+    struct job *job = choose_job(schedule, free);
+    if (job) {
+        ((struct lane *)job->owner)->jobs_out++;
+        schedule->jobs_out++;
+    }
+    return job;
+}
+
+static void fail_for_set_up(struct schedule *schedule, struct lane *lane)
+{
+    const struct program *set_up = ties_failed_set_up(&schedule->set, lane);
+    if (!set_up)
+        return;
+    AUTO_FREE char *message = xformat("not run: its set-up %s failed", set_up->declared.name);
+    while (lane->queue.count > 0) {
+        struct entry *entry = lane->queue.items[--lane->queue.count];
+        entry_decide(entry, STATUS_FAILED, message);
+        schedule->failures += lane_update(lane, entry);
+    }
+}
+
+static void listing_finished(struct schedule *schedule, struct lane *lane, const struct job *job)
+{
+    struct program *program = lane->program;
+    schedule->listings_out--;
+    lane->state = LANE_OPEN;
+    schedule->listed += program->tests.count;
+    if (schedule->listed > MAX_TESTS) {
+        schedule->outcome.too_many_tests = true;
+    } else if (job->cancelled) {
+        schedule->outcome.stopped_early = true;
+    } else if (!job->error) {
+        schedule->outcome.selected += lane_fill(lane, job);
+        fail_for_set_up(schedule, lane);
+    }
+    for (size_t i = 0; i < program->errors.count; i++)
+        lane_report_error(lane, program->errors.items[i].suite, program->errors.items[i].message);
+    schedule->outcome.listing_failed |= job->error || program->errors.count > 0;
+    report(schedule, (struct event){.kind = EVENT_PROGRAM_LISTED});
+}
+
+static void tests_finished(struct schedule *schedule, struct lane *lane, struct job *job)
+{
+    release_locks(schedule, job->settings);
+    for (size_t i = 0; i < job->tests.count; i++) {
+        struct entry *entry = lane->entry_of_test[job->tests.items[i]->index];
+        entry_end_attempt(entry, &job->attempts[i]);
+        schedule->failures += lane_update(lane, entry);
+    }
+}
+
+static void close_finished(struct schedule *schedule, struct lane *lane, const struct job *job)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < schedule->active.count; i++)
+        if (schedule->active.items[i] != lane)
+            schedule->active.items[kept++] = schedule->active.items[i];
+    schedule->active.count = kept;
+    if (job->leftovers) {
+        AUTO_FREE char *text =
+            xformat("%s: ended processes left behind: %s", lane->program->id, job->leftovers);
+        report(schedule, (struct event){EVENT_NOTICE, .text = text});
+    }
+    lane_finish(lane, job->output);
+}
+
+static bool job_finished(struct source *source, struct job *job)
+{
+    struct schedule *schedule = (struct schedule *)source;
+    struct lane *lane = job->owner;
+    lane->jobs_out--;
+    schedule->jobs_out--;
+    /* A suite that could not be listed has had its error, and tends to fail again at exit. */
+    if (job->error && (job->kind != JOB_CLOSE || lane->suite_count > 0)) {
+        lane_report_error(lane, lane->program->id, job->error);
+        schedule->failures++;
+    }
+    if (job->kind == JOB_LIST)
+        listing_finished(schedule, lane, job);
+    else if (job->kind == JOB_TESTS)
+        tests_finished(schedule, lane, job);
+    else
+        close_finished(schedule, lane, job);
+    job_free(job);
+    unsigned limit = schedule->options.fail_fast;
+    return schedule->stopping ||
+           !(schedule->outcome.too_many_tests || (limit > 0 && schedule->failures >= limit));
+}
+
+static void tick(struct source *source)
+{
+    report((struct schedule *)source, (struct event){.kind = EVENT_TICK});
+}
+
+struct schedule *schedule_new(const struct schedule_options *options,
+                              const struct program_list *programs)
+{
+    struct schedule *schedule = xcalloc(1, sizeof *schedule);
+    schedule->source = (struct source){next_job, job_finished, tick};
+    schedule->options = *options;
+    schedule->set.count = programs->count;
+    schedule->set.lanes = xcalloc(programs->count, sizeof *schedule->set.lanes);
+    for (size_t i = 0; i < programs->count; i++)
+        schedule->set.lanes[i] =
+            (struct lane){.program = programs->items[i], .options = &schedule->options};
+    ties_mark_required(&schedule->set);
+    return schedule;
+}
+
+struct source *schedule_source(struct schedule *schedule)
+{
+    return &schedule->source;
+}
+
+void schedule_wind_up(struct schedule *schedule)
+{
+    schedule->stopping = true;
+    for (size_t i = 0; i < schedule->set.count; i++) {
+        struct lane *lane = &schedule->set.lanes[i];
+        schedule->outcome.stopped_early |= lane->state == LANE_UNSTARTED || lane->unfinished > 0;
+        lane_report_rest(lane);
+    }
+}
+
+struct schedule_outcome schedule_finish(struct schedule *schedule)
+{
+    struct schedule_outcome outcome = schedule->outcome;
+    for (size_t i = 0; i < schedule->active.count; i++)
+        lane_finish(schedule->active.items[i], NULL);
+    string_list_release(&schedule->held_locks);
+    free(schedule->active.items);
+    free(schedule->set.lanes);
+    free(schedule);
+    return outcome;
+}

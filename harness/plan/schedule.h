@@ -1,0 +1,50 @@
+/* The source of a plain run: lists each program, runs its selected tests, closes it, and reports
+ * all that as events. */
+#pragma once
+
+#include "model/event.h"
+#include "model/job.h"
+#include "plan/rules.h"
+#include "plan/select.h"
+
+/* Lets sharding and history have their say without the schedule knowing either. */
+struct schedule_hooks {
+    void *context;
+    /* NULL, or removes from a program's selected tests those that this run leaves out. */
+    void (*narrow)(void *context, const struct program *program, struct test_list *tests);
+    /* NULL, or ranks tests: higher ones start first, unless the order is shuffled or shared. */
+    int64_t (*priority)(void *context, const struct test *test);
+};
+
+struct schedule_options {
+    const struct selection *selection;
+    struct rules *rules;
+    struct schedule_hooks hooks;
+    struct reporter *reporter;
+    bool list_only; /* Then no test is run or reported as finished. */
+    bool shuffled;
+    uint32_t seed;
+    unsigned repeat;
+    unsigned fail_fast; /* The failures to stop at, or 0. */
+};
+
+struct schedule_outcome {
+    size_t selected;     /* Before narrowing. */
+    bool listing_failed; /* So the run is not known to be whole. */
+    bool too_many_tests;
+    bool stopped_early;
+};
+
+struct schedule;
+
+/* Programs start in the order given. They must outlive the schedule. */
+struct schedule *schedule_new(const struct schedule_options *options,
+                              const struct program_list *programs);
+struct source *schedule_source(struct schedule *schedule);
+
+/* After runner_run: reports the tests that never ran, and readies the source for one more
+ * runner_run that only closes the programs still open. */
+void schedule_wind_up(struct schedule *schedule);
+
+/* Reports the suites not yet reported as finished, and frees the schedule. */
+struct schedule_outcome schedule_finish(struct schedule *schedule);

@@ -1,0 +1,110 @@
+#include "plan/select.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+bool test_matches_glob(const struct test *test, const char *glob)
+{
+    return text_matches_glob(test->id, glob) || text_matches_glob(test->name, glob) ||
+           text_matches_glob(test->suite->id, glob);
+}
+
+bool test_is_called(const struct test *test, const char *id_or_name)
+{
+    return strcmp(test->id, id_or_name) == 0 || strcmp(test->name, id_or_name) == 0;
+}
+
+static bool has_label(const struct test *test, const char *label)
+{
+    return string_list_has(&test->settings->labels, label);
+}
+
+static bool matches_any(const struct test *test, const struct string_list *texts,
+                        bool (*matches)(const struct test *, const char *))
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (matches(test, texts->items[i]))
+            return true;
+    return false;
+}
+
+bool selection_includes(const struct selection *selection, const struct test *test)
+{
+    if (matches_any(test, &selection->excludes, test_matches_glob) ||
+        (selection->labels.count > 0 && !matches_any(test, &selection->labels, has_label)))
+        return false;
+    return (selection->filters.count == 0 && selection->exact.count == 0) ||
+           matches_any(test, &selection->filters, test_matches_glob) ||
+           matches_any(test, &selection->exact, test_is_called);
+}
+
+static bool is_id_in(const char *text, const struct program *program)
+{
+    const char *rest = text_after(text, program->id);
+    return rest && text_starts_with(rest, "::");
+}
+
+/* Whether each text starts with a program's id, and so cannot mean a test anywhere else. */
+static bool all_name_a_program(const struct string_list *texts, const struct program_list *programs)
+{
+    for (size_t i = 0; i < texts->count; i++) {
+        bool named = false;
+        for (size_t j = 0; !named && j < programs->count; j++)
+            named = is_id_in(texts->items[i], programs->items[j]);
+        if (!named)
+            return false;
+    }
+    return true;
+}
+
+static bool any_is_id_in(const struct string_list *texts, const struct program *program)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (is_id_in(texts->items[i], program))
+            return true;
+    return false;
+}
+
+static bool is_excluded_whole(const struct selection *selection, const struct program *program)
+{
+    for (size_t i = 0; program->inputs.count == 0 && i < selection->excludes.count; i++)
+        if (program_matches_glob(program, selection->excludes.items[i]))
+            return true;
+    return false;
+}
+
+bool program_matches_glob(const struct program *program, const char *glob)
+{
+    AUTO_FREE char *prefix = xformat("%s::", program->id);
+    return text_matches_glob(program->id, glob) ||
+           (text_ends_with(glob, "*") && text_matches_glob(prefix, glob));
+}
+
+void selection_drop_programs(const struct selection *selection, struct program_list *programs)
+{
+    bool only_named = selection->filters.count + selection->exact.count > 0 &&
+                      all_name_a_program(&selection->filters, programs) &&
+                      all_name_a_program(&selection->exact, programs);
+    size_t kept = 0;
+    for (size_t i = 0; i < programs->count; i++) {
+        struct program *program = programs->items[i];
+        bool is_named =
+            any_is_id_in(&selection->filters, program) || any_is_id_in(&selection->exact, program);
+        bool is_wanted = (is_named || !only_named) && !is_excluded_whole(selection, program);
+        /* A build folder's programs may need each other, so the schedule decides about those. */
+        if (is_wanted || program->declared.is_linked)
+            programs->items[kept++] = program;
+        else
+            program_free(program);
+    }
+    programs->count = kept;
+}
+
+void selection_release(struct selection *selection)
+{
+    string_list_release(&selection->filters);
+    string_list_release(&selection->excludes);
+    string_list_release(&selection->exact);
+    string_list_release(&selection->labels);
+}

@@ -1,0 +1,24 @@
+/* Which tests the user asked for. */
+#pragma once
+
+#include "model/program.h"
+
+/* Valid when zeroed, which selects everything. */
+struct selection {
+    struct string_list filters, excludes; /* Globs. */
+    struct string_list exact;             /* Ids or names. */
+    struct string_list labels;
+};
+
+bool selection_includes(const struct selection *selection, const struct test *test);
+
+/* Removes and frees the programs that cannot hold a selected test, so that they are not started. */
+void selection_drop_programs(const struct selection *selection, struct program_list *programs);
+
+/* Whether `glob` matches the test's id, its name or its suite's id. */
+bool test_matches_glob(const struct test *test, const char *glob);
+
+/* Whether `glob` matches every test that the program could hold. */
+bool program_matches_glob(const struct program *program, const char *glob);
+bool test_is_called(const struct test *test, const char *id_or_name);
+void selection_release(struct selection *selection);

@@ -1,0 +1,22 @@
+/* The order that a build system imposes among programs: dependencies, set-ups and clean-ups. Only
+ * programs that are run whole have such ties. */
+#pragma once
+
+#include "plan/lane.h"
+
+struct lane_set {
+    struct lane *lanes;
+    size_t count;
+};
+
+/* Marks the tied programs that are selected, and the set-ups and clean-ups that those need. */
+void ties_mark_required(struct lane_set *set);
+
+/* Whether all that must come before this lane has run its tests. */
+bool ties_allow_start(const struct lane_set *set, const struct lane *lane);
+
+/* A set-up of this lane that failed, or NULL. */
+const struct program *ties_failed_set_up(const struct lane_set *set, const struct lane *lane);
+
+/* Whether a set-up's daemons are no longer needed. */
+bool ties_allow_close(const struct lane_set *set, const struct lane *lane);

@@ -1,0 +1,253 @@
+#include "report/console.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    RECAP_LINES = 20,
+    SHOWN_BYTES = 8 * 1024 /* At each end of a long text. */
+};
+
+static const struct {
+    const char *label;
+    enum style style;
+} looks[STATUS_COUNT] = {
+    [STATUS_PASSED] = {"PASS   ", STYLE_GOOD},     [STATUS_FAILED] = {"FAIL   ", STYLE_BAD},
+    [STATUS_CRASHED] = {"CRASH  ", STYLE_BAD},     [STATUS_TIMEOUT] = {"TIMEOUT", STYLE_BAD},
+    [STATUS_SKIPPED] = {"SKIP   ", STYLE_CAUTION}, [STATUS_XFAILED] = {"XFAIL  ", STYLE_CAUTION},
+    [STATUS_FLAKY] = {"FLAKY  ", STYLE_CAUTION},   [STATUS_NOT_RUN] = {"NOT RUN", STYLE_CAUTION},
+};
+
+void console_open(struct console *console, FILE *stream, const struct console_options *options)
+{
+    *console = (struct console){.options = *options, .terminal = terminal_open(stream)};
+    console->terminal.interactive &= !options->live_output;
+}
+
+static void add(struct console *console, enum style style, const char *text)
+{
+    terminal_add(&console->terminal, &console->lines, style, text);
+}
+
+/* A name must not break its line, or it could pose as a line of harness's own. */
+static void add_name(struct console *console, enum style style, const char *name)
+{
+    AUTO_BUFFER line = {0};
+    for (; *name; name++)
+        buffer_add(&line, *name == '\n' ? "\\n" : name, *name == '\n' ? 2 : 1);
+    add(console, style, buffer_text(&line));
+}
+
+void console_say(struct console *console, enum style style, const char *text)
+{
+    add(console, style, text);
+    buffer_add_char(&console->lines, '\n');
+    terminal_print(&console->terminal, &console->lines);
+}
+
+static void add_lines(struct console *console, const char *margin, const char *text, size_t length)
+{
+    for (const char *end = text + length; text < end;) {
+        const char *newline = memchr(text, '\n', (size_t)(end - text));
+        size_t line_length = (size_t)((newline ? newline : end) - text);
+        bool has_return = line_length > 0 && text[line_length - 1] == '\r';
+        AUTO_FREE char *line = xstrndup(text, line_length - has_return);
+        add(console, STYLE_FAINT, margin);
+        add(console, STYLE_PLAIN, line);
+        buffer_add_char(&console->lines, '\n');
+        text += line_length + 1;
+    }
+}
+
+static void add_block(struct console *console, const char *margin, const char *text)
+{
+    size_t length = text ? strlen(text) : 0;
+    if (console->options.verbose || length <= 3 * (size_t)SHOWN_BYTES) {
+        add_lines(console, margin, text ? text : "", length);
+        return;
+    }
+    add_lines(console, margin, text, SHOWN_BYTES);
+    add(console, STYLE_FAINT, "  [shortened; --verbose and the reports have more]\n");
+    add_lines(console, margin, text + length - SHOWN_BYTES, SHOWN_BYTES);
+}
+
+static void add_heading(struct console *console, enum style style, const char *label,
+                        const char *name)
+{
+    add(console, style, label);
+    buffer_add_char(&console->lines, ' ');
+    add_name(console, style == STYLE_BAD ? STYLE_BOLD : STYLE_PLAIN, name);
+}
+
+static void remember(struct console *console, const char *label, const char *name)
+{
+    if (console->recap_total++ < RECAP_LINES)
+        string_list_add_owned(&console->recap, xformat("  %s %s", label, name));
+}
+
+static void add_test_line(struct console *console, const struct result *result,
+                          const struct attempt *attempt)
+{
+    add_heading(console, looks[result->status].style, looks[result->status].label, result->id);
+    if (attempt) {
+        size_t failures = 0;
+        for (size_t i = 0; i < result->attempts.count; i++)
+            failures += status_is_failure(result->attempts.items[i].status);
+        buffer_add_text(&console->lines, " (");
+        text_add_duration(&console->lines, attempt->duration_us);
+        if (result->attempts.count > 1)
+            buffer_format(&console->lines, ", %zu of %zu runs failed", failures,
+                          result->attempts.count);
+        buffer_add_char(&console->lines, ')');
+    }
+    buffer_add_char(&console->lines, '\n');
+}
+
+static void add_failure(struct console *console, const struct event *event,
+                        const struct attempt *attempt)
+{
+    add_block(console, "  ", attempt->message);
+    if (attempt->location && !(attempt->message && strstr(attempt->message, attempt->location)))
+        add_block(console, "  at ", attempt->location);
+    add_block(console, "    ", attempt->backtrace);
+    if (!console->options.live_output)
+        add_block(console, "  | ", attempt->output);
+    if (event->test && console->options.add_rerun_command) {
+        AUTO_BUFFER command = {0};
+        console->options.add_rerun_command(console->options.context, event->test, &command);
+        add_block(console, "  rerun: ", command.data);
+    }
+    buffer_add_char(&console->lines, '\n');
+}
+
+static void show_test(struct console *console, const struct event *event)
+{
+    const struct result *result = event->result;
+    const struct attempt *attempt = result_main_attempt(result);
+    bool has_failed = status_is_failure(result->status) || result->status == STATUS_FLAKY;
+    console->tally.tests[result->status]++;
+    if (has_failed || (console->options.verbose && result->status != STATUS_NOT_RUN))
+        add_test_line(console, result, attempt);
+    if (has_failed)
+        remember(console, looks[result->status].label, result->id);
+    if (attempt && has_failed)
+        add_failure(console, event, attempt);
+    else if (attempt && console->options.verbose)
+        add_block(console, "  ", attempt->message);
+    if (attempt && attempt->leftovers) {
+        add_heading(console, STYLE_CAUTION, "LEFT   ", result->id);
+        add_block(console, ": ended processes left behind: ", attempt->leftovers);
+    }
+}
+
+static void add_counts(struct buffer *out, const struct tally *tally)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < STATUS_COUNT; i++) {
+        if (tally->tests[i] == 0)
+            continue;
+        buffer_format(out, "%s%zu %s", separator, tally->tests[i], status_name((enum status)i));
+        separator = ", ";
+    }
+    if (tally->errors > 0)
+        buffer_format(out, "%s%zu suite error%s", separator, tally->errors,
+                      text_plural(tally->errors));
+    else if (!*separator)
+        buffer_add_text(out, "nothing ran");
+}
+
+static void note_fallback(struct console *console, const struct suite_summary *suite)
+{
+    const char *program = suite->program ? suite->program : suite->suite;
+    if (!suite->fallback ||
+        (console->last_fallback_program && strcmp(console->last_fallback_program, program) == 0))
+        return;
+    free(console->last_fallback_program);
+    console->last_fallback_program = xstrdup(program);
+    string_list_add_owned(&console->notices, xformat("%s: a new process for each test, because %s",
+                                                     program, suite->fallback));
+}
+
+static void show_suite(struct console *console, const struct event *event)
+{
+    const struct tally *tally = event->tally;
+    if (tally_tests(tally) == 0)
+        return;
+    console->suites++;
+    note_fallback(console, event->suite);
+    if (tally_failed(tally) > 0)
+        add_heading(console, STYLE_BAD, "failed ", event->suite->suite);
+    else if (tally->tests[STATUS_NOT_RUN] > 0)
+        add_heading(console, STYLE_CAUTION, "stopped", event->suite->suite);
+    else
+        add_heading(console, STYLE_GOOD, "ok     ", event->suite->suite);
+    buffer_add_text(&console->lines, ": ");
+    add_counts(&console->lines, tally);
+    buffer_add_char(&console->lines, '\n');
+    if (console->options.verbose)
+        add_block(console, "  | ", event->suite->output);
+}
+
+static void show_error(struct console *console, const struct suite_error *error)
+{
+    console->tally.errors++;
+    remember(console, "ERROR  ", error->suite);
+    add_heading(console, STYLE_BAD, "ERROR  ", error->suite);
+    buffer_add_char(&console->lines, '\n');
+    add_block(console, "  ", error->message);
+    buffer_add_char(&console->lines, '\n');
+}
+
+void console_follow(struct console *console, const struct event *event)
+{
+    if (console->terminal.interactive)
+        progress_follow(&console->progress, event);
+    if (event->kind == EVENT_TEST_FINISHED)
+        show_test(console, event);
+    else if (event->kind == EVENT_SUITE_FINISHED)
+        show_suite(console, event);
+    else if (event->kind == EVENT_SUITE_ERROR)
+        show_error(console, event->error);
+    else if (event->kind == EVENT_NOTICE)
+        string_list_add(&console->notices, event->text);
+    else if (event->kind == EVENT_TICK && console->terminal.interactive)
+        progress_draw(&console->progress, &console->terminal);
+    if (console->lines.length > 0 || event->kind == EVENT_RUN_FINISHED)
+        terminal_print(&console->terminal, &console->lines);
+}
+
+void console_summarise(struct console *console, int64_t duration_us)
+{
+    const struct tally *tally = &console->tally;
+    struct buffer *lines = &console->lines;
+    buffer_add_char(lines, '\n');
+    for (size_t i = 0; i < console->notices.count; i++) {
+        add_heading(console, STYLE_CAUTION, "note:", console->notices.items[i]);
+        buffer_add_char(lines, '\n');
+    }
+    for (size_t i = 0; i < console->recap.count; i++) {
+        add_name(console, STYLE_BAD, console->recap.items[i]);
+        buffer_add_char(lines, '\n');
+    }
+    if (console->recap_total > RECAP_LINES)
+        buffer_format(lines, "  and %zu more\n", console->recap_total - RECAP_LINES);
+    buffer_format(lines, "%zu test%s of %zu suite%s in ", tally_tests(tally),
+                  text_plural(tally_tests(tally)), console->suites, text_plural(console->suites));
+    text_add_duration(lines, duration_us);
+    buffer_add_text(lines, ": ");
+    add_counts(lines, tally);
+    buffer_format(lines, "\n%zu passed, %zu failed, %zu skipped\n", tally_passed(tally),
+                  tally_failed(tally), tally_skipped(tally));
+    terminal_print(&console->terminal, lines);
+}
+
+void console_release(struct console *console)
+{
+    progress_release(&console->progress);
+    buffer_release(&console->lines);
+    string_list_release(&console->recap);
+    string_list_release(&console->notices);
+    free(console->last_fallback_program);
+}

@@ -1,0 +1,37 @@
+/* What a person reads: each failure in full, a line for each suite, and a summary. */
+#pragma once
+
+#include "report/progress.h"
+
+struct console_options {
+    bool verbose;     /* A line for each test. */
+    bool live_output; /* Tests' output has been shown already. */
+    /* NULL, or adds the shell command that runs this test again. */
+    void (*add_rerun_command)(void *context, const struct test *test, struct buffer *out);
+    void *context;
+};
+
+struct console {
+    struct console_options options;
+    struct terminal terminal;
+    struct progress progress;
+    struct buffer lines;
+    struct tally tally;
+    size_t suites;
+    struct string_list recap; /* The first failures, for the summary. */
+    size_t recap_total;
+    struct string_list notices;
+    char *last_fallback_program;
+};
+
+void console_open(struct console *console, FILE *stream, const struct console_options *options);
+
+/* `event->test` may be NULL, as it is for merged results. */
+void console_follow(struct console *console, const struct event *event);
+
+/* Prints a line at once. The text may be anybody's. */
+void console_say(struct console *console, enum style style, const char *text);
+
+/* Prints the summary, which ends with the closing line. */
+void console_summarise(struct console *console, int64_t duration_us);
+void console_release(struct console *console);

@@ -1,0 +1,189 @@
+#include "report/results.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "model/json.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PENDING_BYTES = 4 << 20
+};
+
+static FILE *open_spool(void)
+{
+    const char *folder = getenv("TMPDIR");
+    AUTO_FREE char *path = path_join(folder && *folder ? folder : "/tmp", "harness.XXXXXX");
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    unlink(path);
+    return fdopen(fd, "r+");
+}
+
+static void spill(struct results *results)
+{
+    struct buffer *pending = &results->pending;
+    if (pending->length < PENDING_BYTES || results->spool_failed)
+        return;
+    if (!results->spool)
+        results->spool = open_spool();
+    results->spool_failed =
+        !results->spool || !file_write_all(fileno(results->spool), pending->data, pending->length);
+    if (results->spool_failed)
+        return;
+    results->spooled_bytes += (int64_t)pending->length;
+    buffer_set_length(pending, 0);
+}
+
+static int add_chunk(const char *chunk, size_t length, void *buffer)
+{
+    buffer_add(buffer, chunk, length);
+    return 0;
+}
+
+static const char *shared_suite_name(struct results *results, const char *suite)
+{
+    char *name = map_get(&results->suite_names, suite);
+    if (!name) {
+        name = xstrdup(suite);
+        map_put(&results->suite_names, name, name);
+    }
+    return name;
+}
+
+static void add_entry(struct results *results, struct results_entry entry, json_t *json)
+{
+    size_t start = results->pending.length;
+    json_dump_callback(json, add_chunk, &results->pending, 0);
+    json_decref(json);
+    entry.suite = shared_suite_name(results, entry.suite);
+    entry.offset = results->spooled_bytes + (int64_t)start;
+    entry.length = results->pending.length - start;
+    ARRAY_PUSH(&results->tests, entry);
+    spill(results);
+}
+
+void results_add(struct results *results, const struct result *result)
+{
+    const struct attempt *main = result_main_attempt(result);
+    results->tally.tests[result->status]++;
+    add_entry(results,
+              (struct results_entry){.id = xstrdup(result->id),
+                                     .suite = result->suite,
+                                     .status = result->status,
+                                     .run = result->run,
+                                     .duration_us = main ? main->duration_us : 0},
+              result_to_json(result));
+}
+
+void results_add_listed(struct results *results, const struct test *test)
+{
+    add_entry(results, (struct results_entry){.id = xstrdup(test->id), .suite = test->suite->id},
+              test_to_json(test));
+}
+
+void results_add_error(struct results *results, const char *suite, const char *message)
+{
+    results->tally.errors++;
+    suite_error_list_add(&results->errors, suite, message);
+}
+
+void results_follow(struct results *results, const struct event *event)
+{
+    if (event->kind == EVENT_SUITE_LISTED && results->is_list) {
+        for (size_t i = 0; i < event->tests->count; i++)
+            results_add_listed(results, event->tests->items[i]);
+    } else if (event->kind == EVENT_TEST_FINISHED) {
+        results_add(results, event->result);
+    } else if (event->kind == EVENT_SUITE_FINISHED) {
+        ARRAY_PUSH(&results->suites, suite_summary_copy(event->suite));
+    } else if (event->kind == EVENT_SUITE_ERROR) {
+        results_add_error(results, event->error->suite, event->error->message);
+    } else if (event->kind == EVENT_RUN_FINISHED) {
+        ARRAY_PUSH(&results->runs, *event->run);
+        results->complete = event->run->finished;
+    }
+}
+
+static int compare_listed(const void *left, const void *right)
+{
+    const struct results_entry *a = left, *b = right;
+    int order = a->suite == b->suite ? 0 : strcmp(a->suite, b->suite);
+    return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static int compare_tests(const void *left, const void *right)
+{
+    const struct results_entry *a = left, *b = right;
+    int order = a->suite == b->suite ? strverscmp(a->id, b->id) : 0;
+    return order ? order : compare_listed(left, right);
+}
+
+static int compare_suites(const void *left, const void *right)
+{
+    const struct suite_summary *a = left, *b = right;
+    int order = strcmp(a->suite, b->suite);
+    return order ? order : (a->run > b->run) - (a->run < b->run);
+}
+
+static int compare_errors(const void *left, const void *right)
+{
+    const struct suite_error *a = left, *b = right;
+    int order = strcmp(a->suite, b->suite);
+    return order ? order : strcmp(a->message, b->message);
+}
+
+void results_sort(struct results *results)
+{
+    ARRAY_SORT(&results->tests, results->is_list ? compare_listed : compare_tests);
+    ARRAY_SORT(&results->suites, compare_suites);
+    ARRAY_SORT(&results->errors, compare_errors);
+}
+
+void results_load_json(const struct results *results, const struct results_entry *entry,
+                       struct buffer *out)
+{
+    if (entry->offset < results->spooled_bytes)
+        file_read_range(fileno(results->spool), entry->offset, entry->length, out);
+    else
+        buffer_add(out, results->pending.data + (entry->offset - results->spooled_bytes),
+                   entry->length);
+}
+
+void results_visit(const struct results *results, const struct results_entry *entry,
+                   void (*visit)(void *context, const struct result *result), void *context)
+{
+    AUTO_BUFFER text = {0};
+    AUTO_STRING_LIST labels = {0};
+    struct result result;
+    struct error error;
+    results_load_json(results, entry, &text);
+    json_t *json = json_loadb(buffer_text(&text), text.length, 0, NULL);
+    if (!result_from_json(json, &result, &labels, &error)) /* The spool could not be read back. */
+        result = (struct result){
+            .id = entry->id, .suite = entry->suite, .name = entry->id, .status = entry->status};
+    visit(context, &result);
+    result_release(&result);
+    json_decref(json);
+}
+
+void results_release(struct results *results)
+{
+    for (size_t i = 0; i < results->tests.count; i++)
+        free(results->tests.items[i].id);
+    for (size_t i = 0; i < results->suite_names.capacity; i++)
+        free(results->suite_names.entries[i].value);
+    free(results->tests.items);
+    free(results->runs.items);
+    suite_summary_list_release(&results->suites);
+    suite_error_list_release(&results->errors);
+    map_release(&results->suite_names);
+    buffer_release(&results->pending);
+    if (results->spool)
+        fclose(results->spool);
+    *results = (struct results){0};
+}

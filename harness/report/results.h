@@ -1,0 +1,64 @@
+/* A whole results document, from a run or from a merge. Tests wait in a temporary file with only
+ * an index in memory, so that reports stream however much the tests printed. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "model/event.h"
+
+#include <stdio.h>
+
+struct results_entry {
+    char *id;
+    const char *suite; /* Shared among the entries of a suite. */
+    enum status status;
+    unsigned run;
+    int64_t duration_us; /* Of its main attempt. */
+    int64_t offset;
+    size_t length;
+};
+
+/* Valid when zeroed. */
+struct results {
+    bool is_list; /* Tests have no outcomes. */
+    bool complete;
+    struct {
+        ARRAY_OF(struct run_summary);
+    } runs;
+    struct suite_summary_list suites;
+    struct suite_error_list errors;
+    struct tally tally;
+    struct {
+        ARRAY_OF(struct results_entry);
+    } tests;
+
+    struct map suite_names;
+    FILE *spool;
+    int64_t spooled_bytes;
+    struct buffer pending; /* What follows the spool. With a full disk, that is all the rest. */
+    bool spool_failed;
+};
+
+void results_add(struct results *results, const struct result *result);
+void results_add_listed(struct results *results, const struct test *test);
+void results_add_error(struct results *results, const char *suite, const char *message);
+
+/* Takes what belongs in the document from any event of a run. */
+void results_follow(struct results *results, const struct event *event);
+
+/* Orders suites and errors by suite, and tests by suite and id, so that reports of two runs can be
+ * compared. A list keeps each suite's declared order. */
+void results_sort(struct results *results);
+
+/* Adds the entry's JSON object, on one line. */
+void results_load_json(const struct results *results, const struct results_entry *entry,
+                       struct buffer *out);
+
+/* Calls `visit` with the entry in full. Not for a list. */
+void results_visit(const struct results *results, const struct results_entry *entry,
+                   void (*visit)(void *context, const struct result *result), void *context);
+void results_release(struct results *results);
+
+/* Writes one form of report. Faults of the stream are left for the caller to find. */
+typedef void report_writer(const struct results *results, FILE *stream);
+report_writer json_report_write;

@@ -1,0 +1,34 @@
+/* A stream for people: lines that stay, and in a terminal one status line below them. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_GOOD,
+    STYLE_BAD,
+    STYLE_CAUTION,
+    STYLE_FAINT,
+    STYLE_BOLD
+};
+
+struct terminal {
+    FILE *stream;
+    bool interactive, coloured, has_status;
+};
+
+/* Honours NO_COLOR and TERM=dumb. */
+struct terminal terminal_open(FILE *stream);
+
+/* Adds anybody's text, made printable, in a style if the terminal has colours. */
+void terminal_add(const struct terminal *terminal, struct buffer *out, enum style style,
+                  const char *text);
+
+/* Prints whole lines in place of the status line, and empties the buffer. */
+void terminal_print(struct terminal *terminal, struct buffer *lines);
+
+/* Replaces the status line, cut to the terminal's width. Does nothing in a pipe. */
+void terminal_set_status(struct terminal *terminal, const char *line);

@@ -1,0 +1,222 @@
+#include "run/outcome.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "run/task.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void add_output_range(struct buffer *text, int fd, int64_t from, int64_t length)
+{
+    AUTO_BUFFER bytes = {0};
+    file_read_range(fd, from, (size_t)length, &bytes);
+    text_repair(text, bytes.data, bytes.length);
+}
+
+static char *read_output(int fd, int64_t from, int64_t to, int64_t *cut_bytes)
+{
+    struct buffer text = {0};
+    if (to <= from)
+        return NULL;
+    *cut_bytes = LARGER(to - from - 2 * OUTPUT_KEPT_BYTES, 0);
+    add_output_range(&text, fd, from, *cut_bytes > 0 ? OUTPUT_KEPT_BYTES : to - from);
+    if (*cut_bytes > 0) {
+        buffer_format(&text, "\n[%" PRId64 " bytes cut]\n", *cut_bytes);
+        add_output_range(&text, fd, to - OUTPUT_KEPT_BYTES, OUTPUT_KEPT_BYTES);
+    }
+    return buffer_detach(&text);
+}
+
+char *outcome_output(const struct task *task)
+{
+    int64_t cut_bytes;
+    return read_output(task->output_fd, 0, file_size(task->output_fd), &cut_bytes);
+}
+
+static char *with_output(const struct task *task, const char *headline)
+{
+    AUTO_FREE char *output = outcome_output(task);
+    struct buffer text = {0};
+    buffer_add_text(&text, headline);
+    if (task->backtrace)
+        buffer_format(&text, "\n%s", task->backtrace);
+    if (output) {
+        buffer_start_line(&text);
+        buffer_add_text(&text, output);
+    }
+    return buffer_detach(&text);
+}
+
+void outcome_describe_error(const struct task *task, const char *what,
+                            const struct process_end *end, char **error)
+{
+    AUTO_BUFFER headline = {0};
+    buffer_format(&headline, "%s ", what);
+    process_end_describe(end, &headline);
+    if (end->kind == END_TIMED_OUT && task->job->kind != JOB_TESTS)
+        buffer_add_text(&headline, "; --list-timeout sets that limit");
+    *error = with_output(task, headline.data);
+}
+
+static void fill_listing(struct task *task, const struct evidence *evidence)
+{
+    struct job *job = task->job;
+    struct error error;
+    if (evidence->end->kind != END_EXITED) {
+        outcome_describe_error(task, "listing", evidence->end, &job->error);
+    } else if (job->program->adapter->read_listing(job->program, evidence, &error)) {
+        task->session->listing_status = evidence->end->value;
+    } else {
+        AUTO_FREE char *headline = xformat("cannot list its tests: %s", error.message);
+        job->error = with_output(task, headline);
+        program_forget_listing(job->program);
+    }
+}
+
+static struct completion *read_completions(const struct task *task, const struct evidence *evidence)
+{
+    const struct job *job = task->job;
+    struct completion *completions = xcalloc(job->tests.count, sizeof *completions);
+    if (task->job_fd >= 0)
+        job->program->adapter->read_run(job, evidence, completions);
+    return completions;
+}
+
+static void free_completions(struct completion *completions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        completion_release(&completions[i]);
+    free(completions);
+}
+
+struct begun_list {
+    ARRAY_OF(struct completion *);
+};
+
+static int compare_sequence(const void *left, const void *right)
+{
+    size_t first = (*(struct completion *const *)left)->sequence;
+    size_t second = (*(struct completion *const *)right)->sequence;
+    return (first > second) - (first < second);
+}
+
+static struct begun_list in_order_begun(struct completion *completions, size_t count)
+{
+    struct begun_list begun = {0};
+    for (size_t i = 0; i < count; i++)
+        if (completions[i].begun)
+            ARRAY_PUSH(&begun, &completions[i]);
+    ARRAY_SORT(&begun, compare_sequence);
+    return begun;
+}
+
+size_t outcome_progress(const struct task *task, size_t *position)
+{
+    struct evidence evidence = task_evidence(task, NULL);
+    struct completion *completions = read_completions(task, &evidence);
+    struct begun_list begun = in_order_begun(completions, task->job->tests.count);
+    size_t progress = 0;
+    if (begun.count > 0) {
+        *position = (size_t)(begun.items[begun.count - 1] - completions);
+        progress = completions[*position].sequence + 1;
+    }
+    free(begun.items);
+    free_completions(completions, task->job->tests.count);
+    buffer_release(&evidence.records);
+    return progress;
+}
+
+/* The test at `position` answers for the whole process. */
+static void fill_whole_process(struct task *task, size_t position, struct completion *completion,
+                               const struct process_end *end, const struct wire_message *ended)
+{
+    struct attempt *attempt = &task->job->attempts[position];
+    verdict_join(completion, end, attempt);
+    attempt->start_us = task->job->start_us;
+    attempt->duration_us = task->job->duration_us;
+    attempt->cpu_us = ended->cpu_us;
+    attempt->output =
+        read_output(task->output_fd, 0, file_size(task->output_fd), &attempt->output_cut_bytes);
+}
+
+static bool explains_exit(const struct begun_list *begun, const struct process_end *end)
+{
+    for (size_t i = 0; end->kind == END_EXITED && i < begun->count; i++)
+        if (begun->items[i]->explains_exit || status_is_failure(begun->items[i]->status))
+            return true;
+    return process_end_is_clean(end);
+}
+
+/* Returns the position of the test that began last. */
+static size_t fill_shared_process(struct task *task, struct completion *completions,
+                                  const struct begun_list *begun, const struct process_end *end)
+{
+    static const struct process_end clean = {END_EXITED, 0};
+    struct job *job = task->job;
+    const struct completion *last = begun->items[begun->count - 1];
+    int64_t start_us = job->start_us, output_end = file_size(task->output_fd);
+    if (last->ended && end->kind != END_CANCELLED && !explains_exit(begun, end))
+        outcome_describe_error(task, "outside any test, the shared process", end, &job->error);
+    for (size_t i = 0; i < begun->count; i++) {
+        struct completion *completion = begun->items[i];
+        bool is_last = completion == last, was_cut_short = is_last && !completion->ended;
+        struct attempt *attempt = &job->attempts[completion - completions];
+        verdict_join(completion, was_cut_short ? end : &clean, attempt);
+        if (completion->start_us > 0)
+            start_us = completion->start_us - task->session->runner->start_us;
+        attempt->start_us = start_us;
+        attempt->duration_us = was_cut_short
+                                   ? LARGER(job->start_us + job->duration_us - start_us, 0)
+                                   : completion->duration_us;
+        start_us += attempt->duration_us;
+        attempt->output = read_output(task->output_fd, completion->output_offset,
+                                      is_last ? output_end : begun->items[i + 1]->output_offset,
+                                      &attempt->output_cut_bytes);
+        job->sequence[completion - completions] = i;
+    }
+    return (size_t)(last - completions);
+}
+
+static void fill_attempts(struct task *task, const struct evidence *evidence,
+                          const struct wire_message *ended)
+{
+    struct job *job = task->job;
+    size_t count = job->tests.count, last = 0;
+    struct completion *completions = read_completions(task, evidence);
+    struct begun_list begun = in_order_begun(completions, count);
+    job->attempts = xcalloc(count, sizeof *job->attempts);
+    job->sequence = xcalloc(count, sizeof *job->sequence);
+    for (size_t i = 0; i < count; i++) {
+        job->attempts[i] = (struct attempt){
+            .status = STATUS_NOT_RUN, .slot = job->slot, .max_rss_kib = ended->max_rss_kib};
+        job->sequence[i] = count;
+    }
+    /* If no test began, the first takes the blame, so that a source always gets further. */
+    if (count == 1 || begun.count == 0) {
+        fill_whole_process(task, 0, &completions[0], evidence->end, ended);
+        job->sequence[0] = 0;
+    } else {
+        last = fill_shared_process(task, completions, &begun, evidence->end);
+    }
+    if (task->backtrace && status_is_failure(job->attempts[last].status))
+        job->attempts[last].backtrace = xstrdup(task->backtrace);
+    if (ended->text[0])
+        job->attempts[last].leftovers = text_repaired(ended->text, strlen(ended->text));
+    free(begun.items);
+    free_completions(completions, count);
+}
+
+void outcome_fill(struct task *task, const struct process_end *end,
+                  const struct wire_message *ended)
+{
+    struct job *job = task->job;
+    struct evidence evidence = task_evidence(task, end);
+    job->cancelled = end->kind == END_CANCELLED;
+    if (job->kind == JOB_TESTS)
+        fill_attempts(task, &evidence, ended);
+    else if (job->kind == JOB_LIST && !job->cancelled)
+        fill_listing(task, &evidence);
+    buffer_release(&evidence.records);
+}

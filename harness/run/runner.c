@@ -1,0 +1,288 @@
+#include "run/runner.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "run/session.h"
+#include "run/task.h"
+#include "run/watch.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 25,
+    SOURCE_TICK_US = 100 * 1000,
+    KEEPER_EXIT_US = 5 * 1000 * 1000,
+    SPARE_SERVERS = 4, /* So that the next suites load while others run and exit. */
+    FDS_PER_SLOT = 2,
+    FDS_PER_SERVER = 4,
+    OTHER_FDS = 32,
+};
+
+static const int watched_signals[WATCHED_SIGNALS] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
+
+/* Visits each task that has a process, the fork servers too. */
+static void each_started_task(struct runner *runner, void (*visit)(struct task *, int64_t),
+                              int64_t value)
+{
+    for (size_t i = 0; i < runner->sessions.count; i++) {
+        struct session *session = runner->sessions.items[i];
+        for (size_t j = 0; j < session->tasks.count; j++)
+            if (session->tasks.items[j]->link)
+                visit(session->tasks.items[j], value);
+        if (session->server && session->server_state != SERVER_READY)
+            visit(session->server, value);
+    }
+}
+
+static void send_signal(struct task *task, int64_t number)
+{
+    task_signal(task, (int)number);
+}
+
+static void resume_after(struct task *task, int64_t pause_us)
+{
+    task->paused_us += pause_us;
+    task->deadline_us += pause_us;
+    task->kill_us += pause_us;
+    task_signal(task, SIGCONT);
+}
+
+/* The tests are not in the terminal's process group, so Ctrl-Z is passed on by hand. */
+static void pause_run(struct runner *runner)
+{
+    int64_t before_us = clock_now_us();
+    each_started_task(runner, send_signal, SIGSTOP);
+    raise(SIGSTOP);
+    each_started_task(runner, resume_after, clock_now_us() - before_us);
+}
+
+static void signal_received(uv_signal_t *handle, int number)
+{
+    struct runner *runner = handle->data;
+    if (number == SIGTSTP)
+        pause_run(runner);
+    else if (runner->signal)
+        each_started_task(runner, send_signal, SIGKILL);
+    else
+        runner->signal = number;
+}
+
+static void watch_session(struct session *session, int64_t now_us)
+{
+    bool answers = !session->server || watch_task(session->server, now_us);
+    for (size_t i = 0; i < session->tasks.count; i++)
+        if (session->tasks.items[i]->link && !watch_task(session->tasks.items[i], now_us))
+            answers = false;
+    if (!answers)
+        session_abandon(session);
+    else if (session->keeper_state == KEEPER_ENDING)
+        uv_process_kill(session->keeper, SIGCONT); /* A test may have stopped it. */
+}
+
+static void tick(uv_timer_t *timer)
+{
+    struct runner *runner = timer->data;
+    int64_t now_us = clock_now_us();
+    for (size_t i = 0; i < runner->sessions.count; i++)
+        watch_session(runner->sessions.items[i], now_us);
+    if (runner->source && runner->source->tick && now_us >= runner->source_tick_us) {
+        runner->source_tick_us = now_us + SOURCE_TICK_US;
+        runner->source->tick(runner->source);
+    }
+    uv_stop(&runner->loop); /* Otherwise it would poll before anyone acts on what happened here. */
+}
+
+static unsigned servers_for(unsigned slots, size_t program_count)
+{
+    return (unsigned)SMALLER(slots + SPARE_SERVERS, LARGER(program_count, 1));
+}
+
+static unsigned slots_that_fit(const struct runner_options *options)
+{
+    struct rlimit limit;
+    unsigned slots = options->slots;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return slots;
+    while (slots > 1 && OTHER_FDS + slots * FDS_PER_SLOT +
+                                servers_for(slots, options->program_count) * FDS_PER_SERVER >
+                            limit.rlim_cur)
+        slots--;
+    return slots;
+}
+
+static void watch_signals(struct runner *runner)
+{
+    for (size_t i = 0; i < WATCHED_SIGNALS; i++) {
+        struct sigaction inherited;
+        uv_signal_init(&runner->loop, &runner->signals[i]);
+        runner->signals[i].data = runner;
+        sigaction(watched_signals[i], NULL, &inherited);
+        if (watched_signals[i] != SIGHUP || inherited.sa_handler != SIG_IGN) /* For nohup. */
+            uv_signal_start(&runner->signals[i], signal_received, watched_signals[i]);
+    }
+}
+
+static char *find_temporary_folder(struct error *error)
+{
+    const char *variable = getenv("TMPDIR");
+    const char *folder = variable && *variable ? variable : "/tmp";
+    if (access(folder, W_OK | X_OK) == 0)
+        return path_absolute(folder);
+    error_set_errno(error, "cannot use the temporary folder %s (set TMPDIR to another)", folder);
+    return NULL;
+}
+
+struct runner *runner_new(const struct runner_options *options, struct error *error)
+{
+    struct runner *runner = xcalloc(1, sizeof *runner);
+    bool found = installation_find(&runner->installation, error) &&
+                 (runner->temporary_folder = find_temporary_folder(error));
+    int status = found ? uv_loop_init(&runner->loop) : 0;
+    if (!found || status < 0) {
+        if (found)
+            error_set(error, "cannot start the event loop: %s", uv_strerror(status));
+        installation_release(&runner->installation);
+        free(runner->temporary_folder);
+        free(runner);
+        return NULL;
+    }
+    runner->options = *options;
+    runner->options.slots = slots_that_fit(options);
+    runner->max_sessions = servers_for(runner->options.slots, options->program_count);
+    runner->slot_taken = xcalloc(runner->options.slots, sizeof *runner->slot_taken);
+    runner->start_us = clock_now_us();
+    uv_timer_init(&runner->loop, &runner->tick);
+    runner->tick.data = runner;
+    uv_timer_start(&runner->tick, tick, TICK_MS, TICK_MS);
+    watch_signals(runner);
+    return runner;
+}
+
+unsigned runner_slots(const struct runner *runner)
+{
+    return runner->options.slots;
+}
+
+int runner_signal(const struct runner *runner)
+{
+    return runner->signal;
+}
+
+int64_t runner_start_us(const struct runner *runner)
+{
+    return runner->start_us;
+}
+
+void runner_return(struct runner *runner, struct task *task)
+{
+    struct job *job = task->job;
+    task_free(task);
+    if (job->slots > 0)
+        runner->slot_taken[job->slot] = false;
+    runner->used_slots -= job->slots;
+    runner->jobs_out--;
+    if (!runner->source->finished(runner->source, job))
+        runner->cancelling = true;
+}
+
+static void accept_job(struct runner *runner, struct job *job)
+{
+    struct session *session = job->program->session;
+    if (!session) {
+        session = session_new(runner, job->program);
+        ARRAY_PUSH(&runner->sessions, session);
+    }
+    job->start_us = clock_now_us() - runner->start_us;
+    runner->jobs_out++;
+    if (job->kind == JOB_CLOSE) {
+        session->closing = task_new(session, job);
+        return;
+    }
+    for (job->slot = 0; runner->slot_taken[job->slot];)
+        job->slot++;
+    runner->slot_taken[job->slot] = true;
+    runner->used_slots += job->slots;
+    const struct adapter *adapter = job->program->adapter;
+    struct task *task = task_new(session, job);
+    if (job->kind == JOB_LIST && adapter->list_unstarted && adapter->list_unstarted(job->program))
+        runner_return(runner, task);
+    else
+        ARRAY_PUSH(&session->tasks, task);
+}
+
+static void free_idle_sessions(struct runner *runner)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < runner->sessions.count; i++) {
+        struct session *session = runner->sessions.items[i];
+        if (session_is_idle(session))
+            session_free(session);
+        else
+            runner->sessions.items[kept++] = session;
+    }
+    runner->sessions.count = kept;
+}
+
+static bool is_stopping(const struct runner *runner)
+{
+    return runner->cancelling || runner->signal;
+}
+
+static struct job *next_job(struct runner *runner)
+{
+    unsigned open = (unsigned)SMALLER(runner->sessions.count, runner->max_sessions);
+    struct capacity capacity = {.slots = runner->options.slots - runner->used_slots,
+                                .total_slots = runner->options.slots,
+                                .servers = runner->max_sessions - open};
+    return is_stopping(runner) ? NULL : runner->source->next(runner->source, &capacity);
+}
+
+/* Does all that can be done without waiting. A job that comes back at once may free another. */
+static void make_progress(struct runner *runner)
+{
+    size_t jobs_out;
+    do {
+        free_idle_sessions(runner);
+        for (struct job *job; (job = next_job(runner));)
+            accept_job(runner, job);
+        jobs_out = runner->jobs_out;
+        for (size_t i = 0; i < runner->sessions.count; i++) {
+            if (is_stopping(runner))
+                session_cancel(runner->sessions.items[i]);
+            session_advance(runner->sessions.items[i]);
+        }
+    } while (runner->jobs_out != jobs_out);
+}
+
+void runner_run(struct runner *runner, struct source *source)
+{
+    runner->source = source;
+    runner->cancelling = false;
+    for (make_progress(runner); runner->jobs_out > 0; make_progress(runner))
+        uv_run(&runner->loop, UV_RUN_ONCE);
+    runner->source = NULL;
+}
+
+void runner_free(struct runner *runner)
+{
+    int64_t deadline_us = clock_now_us() + KEEPER_EXIT_US;
+    for (size_t i = 0; i < runner->sessions.count; i++)
+        session_abandon(runner->sessions.items[i]);
+    for (free_idle_sessions(runner); runner->sessions.count > 0 && clock_now_us() < deadline_us;
+         free_idle_sessions(runner))
+        uv_run(&runner->loop, UV_RUN_ONCE);
+    for (size_t i = 0; i < runner->sessions.count; i++)
+        session_free(runner->sessions.items[i]);
+    uv_close((uv_handle_t *)&runner->tick, NULL);
+    for (size_t i = 0; i < WATCHED_SIGNALS; i++)
+        uv_close((uv_handle_t *)&runner->signals[i], NULL);
+    uv_run(&runner->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&runner->loop);
+    installation_release(&runner->installation);
+    free(runner->temporary_folder);
+    free(runner->sessions.items);
+    free(runner->slot_taken);
+    free(runner);
+}

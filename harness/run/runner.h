@@ -1,0 +1,37 @@
+/* Runs jobs over a fixed number of slots, on libuv's loop. */
+#pragma once
+
+#include "base/error.h"
+#include "model/job.h"
+
+struct runner_options {
+    unsigned slots;
+    size_t program_count; /* Bounds the servers that need descriptors. */
+    int64_t list_timeout_us;
+    int64_t memory_limit_bytes; /* 0 for none. */
+    bool full_exit;
+    int live_output_fd;                /* Where tests' output is copied as it comes, or 0. */
+    const struct string_list *wrapper; /* A command to run each test under. May be NULL. */
+};
+
+struct runner;
+
+/* From here to runner_free, SIGINT, SIGTERM, SIGHUP and SIGQUIT cancel the jobs rather than end the
+ * process. */
+struct runner *runner_new(const struct runner_options *options, struct error *error);
+
+/* Fewer than were asked for if the limit on open files is low. */
+unsigned runner_slots(const struct runner *runner);
+
+/* Returns when the source has no job to give and all its jobs are back. Programs stay open, so a
+ * later call with another source finds their servers warm. After a signal it starts nothing. */
+void runner_run(struct runner *runner, struct source *source);
+
+/* The signal that stopped the run, or 0. */
+int runner_signal(const struct runner *runner);
+
+/* On the monotonic clock. Times in jobs and attempts count from here. */
+int64_t runner_start_us(const struct runner *runner);
+
+/* Ends every process that is left, without the full exit of a JOB_CLOSE. */
+void runner_free(struct runner *runner);

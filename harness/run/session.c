@@ -1,0 +1,421 @@
+#include "run/session.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "run/link.h"
+#include "run/outcome.h"
+#include "run/task.h"
+#include "run/watch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    DEATHS_BEFORE_EXEC = 3,
+    LOSSES_BEFORE_ALONE = 2, /* A test that may be killing its parent must not cost others. */
+    LOSSES_BEFORE_BLAME = 6,
+    MOST_FAILED_STARTS = 300,
+    RETRY_PAUSE_US = 100 * 1000,
+};
+
+static const struct wire_message no_report;
+
+struct session *session_new(struct runner *runner, struct program *program)
+{
+    struct session *session = xcalloc(1, sizeof *session);
+    session->runner = runner;
+    session->program = program;
+    program->session = session;
+    return session;
+}
+
+static void fall_back(struct session *session, const char *reason)
+{
+    if (!session->program->fallback)
+        session->program->fallback = text_repaired(reason, strlen(reason));
+}
+
+static void return_task(struct session *session, struct task *task)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < session->tasks.count; i++)
+        if (session->tasks.items[i] != task)
+            session->tasks.items[kept++] = session->tasks.items[i];
+    session->tasks.count = kept;
+    runner_return(session->runner, task);
+}
+
+static void end_unreported(struct session *session, struct task *task, struct process_end end)
+{
+    task->job->duration_us = clock_now_us() - session->runner->start_us - task->job->start_us;
+    outcome_fill(task, &end, &no_report);
+    return_task(session, task);
+}
+
+static void drop_server(struct session *session)
+{
+    link_close(&session->server_link);
+    if (session->server) {
+        struct job *job = session->server->job;
+        task_free(session->server);
+        job_free(job);
+    }
+    session->server = NULL;
+    session->server_state = SERVER_ABSENT;
+}
+
+/* Goes backwards wherever tasks may be returned on the way. */
+static struct task *task_before(const struct session *session, size_t *place)
+{
+    *place = SMALLER(*place, session->tasks.count);
+    return *place > 0 ? session->tasks.items[--*place] : NULL;
+}
+
+void session_abandon(struct session *session)
+{
+    size_t place = SIZE_MAX;
+    drop_server(session);
+    link_close(&session->keeper_link);
+    if (session->keeper_state == KEEPER_READY)
+        session->keeper_state = KEEPER_ENDING;
+    if (session->keeper)
+        uv_process_kill(session->keeper, SIGCONT);
+    for (struct task *task; (task = task_before(session, &place));) {
+        if (!task->link)
+            continue;
+        task->link = NULL;
+        if (task->forced)
+            end_unreported(session, task, task->forced_end);
+        else if (++task->losses >= LOSSES_BEFORE_BLAME)
+            end_unreported(session, task, (struct process_end){END_SERVER_LOST, 0});
+        else
+            task_reset(task);
+    }
+}
+
+static void server_died(struct session *session)
+{
+    if (++session->deaths >= DEATHS_BEFORE_EXEC)
+        fall_back(session, "its fork server kept dying");
+    session_abandon(session);
+}
+
+/* Without their keeper, nobody else would end what its running jobs have started. */
+static void keeper_died(struct session *session)
+{
+    for (size_t i = 0; i <= session->tasks.count; i++) {
+        struct task *task = i < session->tasks.count ? session->tasks.items[i] : session->server;
+        bool is_serving = task == session->server && session->server_state == SERVER_READY;
+        pid_t pid = task && task->link == session->keeper_link ? task_header(task).pid : 0;
+        /* The keeper led a session, which tells its processes from any that reused a number. */
+        if (pid > 1 && !is_serving && (getsid(pid) < 0 || getsid(pid) == session->keeper->pid))
+            kill(-pid, SIGKILL);
+    }
+    session_abandon(session);
+}
+
+static void server_ended(struct session *session, const struct process_end *end)
+{
+    struct task *first = session->tasks.count > 0 ? session->tasks.items[0] : NULL;
+    if (session->server_state == SERVER_READY) {
+        server_died(session);
+        return;
+    }
+    if (session->server_state == SERVER_STARTING && end->kind != END_CANCELLED) {
+        if (end->kind == END_TIMED_OUT && first && first->job->kind == JOB_LIST) {
+            outcome_describe_error(session->server, "start-up", end, &first->job->error);
+            first->job->duration_us = end->value;
+            return_task(session, first);
+        } else {
+            fall_back(session, "it did not start a fork server");
+        }
+    } else if (session->closing && !session->program->fallback && end->kind != END_CANCELLED) {
+        struct job *job = session->closing->job;
+        if (end->kind != END_EXITED || (end->value != 0 && end->value != session->listing_status))
+            outcome_describe_error(session->server, "at exit, the suite", end, &job->error);
+        else if (strcmp(session->program->adapter->fork_point, "main") != 0)
+            job->output = outcome_output(session->server); /* Others only print their listing. */
+    }
+    drop_server(session);
+}
+
+static void postpone(struct session *session, struct task *task, int cause)
+{
+    task_reset(task);
+    task->retry_us = clock_now_us() + RETRY_PAUSE_US;
+    bool may_pass = cause == EAGAIN || cause == ENOMEM || cause == EMFILE || cause == ENFILE ||
+                    cause == ENOSPC || cause == EPIPE || cause == ECONNRESET ||
+                    cause == ETOOMANYREFS || cause == ENOBUFS;
+    if (may_pass && ++task->failed_starts < MOST_FAILED_STARTS)
+        return;
+    end_unreported(session, task, (struct process_end){END_NOT_STARTED, cause});
+}
+
+static void task_ended(struct session *session, struct task *task,
+                       const struct wire_message *message)
+{
+    struct job *job = task->job;
+    struct process_end end = watch_final_end(task, message);
+    if (task == session->server) {
+        server_ended(session, &end);
+        return;
+    }
+    /* A listing's time includes the start of its server. */
+    if (job->kind == JOB_TESTS)
+        job->start_us = message->start_us - session->runner->start_us;
+    job->duration_us = message->end_us - session->runner->start_us - job->start_us;
+    outcome_fill(task, &end, message);
+    if (job->kind == JOB_LIST && job->error && task->guarded && !task->forced) {
+        /* Its main may fork before it runs the tests. */
+        job->program->unguarded_report = true;
+        free(job->error);
+        job->error = NULL;
+        task_reset(task);
+        return;
+    }
+    return_task(session, task);
+}
+
+static void greet(struct session *session, const struct wire_message *hello)
+{
+    session->server->deadline_us = INT64_MAX;
+    if (hello->value == WIRE_VERSION && !hello->text[0]) {
+        session->server_state = SERVER_READY;
+        return;
+    }
+    fall_back(session, hello->text[0] ? hello->text : "its agent is from another harness");
+    session->server_state = SERVER_ENDING;
+    session->server->deadline_us = clock_now_us() + session->server->limit_us;
+}
+
+static struct task *find_task(const struct session *session, uint32_t id)
+{
+    for (size_t i = 0; i < session->tasks.count; i++)
+        if (session->tasks.items[i]->link && session->tasks.items[i]->id == id)
+            return session->tasks.items[i];
+    return session->server && session->server->id == id ? session->server : NULL;
+}
+
+static void handle_message(struct session *session, const struct wire_message *message)
+{
+    struct task *task = find_task(session, message->job);
+    if (message->kind == WIRE_HELLO && session->server_state == SERVER_STARTING) {
+        greet(session, message);
+    } else if (message->kind == WIRE_LEFTOVERS) {
+        buffer_add_text(&session->leftovers, session->leftovers.length > 0 ? ", " : "");
+        text_repair(&session->leftovers, message->text, strlen(message->text));
+    } else if (task && message->kind == WIRE_ENDED) {
+        task_ended(session, task, message);
+    } else if (task && message->kind == WIRE_STOPPED) {
+        watch_stopped(task);
+    } else if (task && message->kind == WIRE_NO_FORK) {
+        if (task != session->server) {
+            postpone(session, task, message->value);
+            return;
+        }
+        drop_server(session);
+        if (session->tasks.count > 0 && !session->tasks.items[0]->link)
+            postpone(session, session->tasks.items[0], message->value);
+    }
+}
+
+/* `slot` is where the session keeps the link, which a message may close. */
+static void drain(struct session *session, struct link **slot)
+{
+    struct wire_message message;
+    int received = -1;
+    while (*slot && (received = wire_receive((*slot)->fd, &message, NULL)) > 0)
+        handle_message(session, &message);
+    if (!*slot || received != 0)
+        return;
+    if (slot == &session->keeper_link && session->keeper_state == KEEPER_READY)
+        keeper_died(session);
+    else if (slot == &session->server_link && session->server_state == SERVER_READY)
+        server_died(session);
+    else
+        link_close(slot);
+}
+
+static void link_readable(uv_poll_t *poll, int status, int events)
+{
+    (void)status;
+    (void)events;
+    struct session *session = ((struct link *)poll)->session;
+    /* What a server said before it ended comes before the keeper's word of that end. */
+    drain(session, &session->server_link);
+    if ((struct link *)poll == session->keeper_link)
+        drain(session, &session->keeper_link);
+}
+
+static void remove_folder(struct session *session)
+{
+    if (session->folder)
+        file_remove_tree(session->folder);
+    free(session->folder);
+    session->folder = NULL;
+}
+
+static void keeper_exited(uv_process_t *process, int64_t status, int number)
+{
+    (void)status;
+    (void)number;
+    struct session *session = process->data;
+    drain(session, &session->keeper_link);
+    if (session->keeper_state == KEEPER_READY)
+        keeper_died(session);
+    link_close(&session->keeper_link);
+    handle_close_and_free(process);
+    session->keeper = NULL;
+    session->keeper_state = KEEPER_ABSENT;
+    remove_folder(session);
+}
+
+static bool start_keeper(struct session *session)
+{
+    int far_end;
+    session->folder = path_join(session->runner->temporary_folder, "harness.XXXXXX");
+    if (!mkdtemp(session->folder) ||
+        !(session->keeper_link = link_open(session, link_readable, &far_end))) {
+        int cause = errno;
+        remove_folder(session);
+        errno = cause;
+        return false;
+    }
+    char *arguments[] = {session->runner->installation.keeper, session->folder, NULL};
+    uv_stdio_container_t stdio[4] = {[3] = {.flags = UV_INHERIT_FD, .data.fd = far_end}};
+    uv_process_options_t options = {.exit_cb = keeper_exited,
+                                    .file = arguments[0],
+                                    .args = arguments,
+                                    .flags = UV_PROCESS_DETACHED,
+                                    .stdio_count = ARRAY_SIZE(stdio),
+                                    .stdio = stdio};
+    uv_process_t *keeper = xcalloc(1, sizeof *keeper);
+    int status = uv_spawn(&session->runner->loop, keeper, &options);
+    close(far_end);
+    if (status < 0) {
+        handle_close_and_free(keeper);
+        link_close(&session->keeper_link);
+        remove_folder(session);
+        errno = -status;
+        return false;
+    }
+    keeper->data = session;
+    session->keeper = keeper;
+    session->keeper_state = KEEPER_READY;
+    return true;
+}
+
+static bool start_server(struct session *session)
+{
+    int far_end;
+    if (!(session->server_link = link_open(session, link_readable, &far_end)))
+        return false;
+    session->server = task_new(session, job_new(JOB_SERVE, session->program));
+    session->server_state = SERVER_STARTING;
+    bool started = task_start(session->server, session->keeper_link, far_end);
+    int cause = errno;
+    close(far_end);
+    if (!started)
+        drop_server(session);
+    errno = cause;
+    return started;
+}
+
+/* Returns false, with errno set, if something could not be started. */
+static bool advance_task(struct session *session, struct task *task)
+{
+    if (session->keeper_state == KEEPER_ABSENT && !start_keeper(session))
+        return false;
+    if (session->keeper_state != KEEPER_READY)
+        return true;
+    if (!task_is_forked(task))
+        return task_start(task, session->keeper_link, -1);
+    if (session->server_state == SERVER_ABSENT)
+        return start_server(session);
+    return session->server_state != SERVER_READY || task_start(task, session->server_link, -1);
+}
+
+static bool must_wait_for_others(const struct session *session, const struct task *task)
+{
+    for (size_t i = 0; i < session->tasks.count; i++) {
+        const struct task *other = session->tasks.items[i];
+        bool is_suspect = other->losses >= LOSSES_BEFORE_ALONE;
+        if (task->losses >= LOSSES_BEFORE_ALONE ? other->link != NULL : is_suspect)
+            return true;
+    }
+    return false;
+}
+
+static void advance_closing(struct session *session)
+{
+    const struct wire_message finish = {.kind = WIRE_FINISH};
+    if (session->server_state == SERVER_READY) {
+        session->server_state = SERVER_ENDING;
+        session->server->deadline_us = clock_now_us() + session->server->limit_us;
+        (void)wire_send(session->server_link->fd, &finish, NULL, 0);
+    } else if (session->server_state == SERVER_ABSENT && session->keeper_state == KEEPER_READY) {
+        session->keeper_state = KEEPER_ENDING;
+        if (!wire_send(session->keeper_link->fd, &finish, NULL, 0))
+            link_close(&session->keeper_link);
+    } else if (session->keeper_state == KEEPER_ABSENT) {
+        struct task *task = session->closing;
+        session->closing = NULL;
+        if (session->leftovers.length > 0)
+            task->job->leftovers = buffer_detach(&session->leftovers);
+        runner_return(session->runner, task);
+    }
+}
+
+void session_advance(struct session *session)
+{
+    for (size_t i = 0; i < session->tasks.count; i++) {
+        struct task *task = session->tasks.items[i];
+        if (task->link)
+            continue;
+        if (task->retry_us > 0 && clock_now_us() < task->retry_us)
+            return;
+        if (!must_wait_for_others(session, task) && !advance_task(session, task)) {
+            postpone(session, task, errno);
+            return;
+        }
+    }
+    if (session->closing)
+        advance_closing(session);
+}
+
+void session_cancel(struct session *session)
+{
+    const struct process_end cancelled = {END_CANCELLED, 0};
+    size_t place = SIZE_MAX;
+    for (struct task *task; (task = task_before(session, &place));) {
+        if (task->link)
+            task_force_end(task, cancelled, clock_now_us());
+        else
+            end_unreported(session, task, cancelled);
+    }
+    bool is_stalling = session->server_state == SERVER_STARTING ||
+                       (session->server_state == SERVER_ENDING && session->runner->signal);
+    if (is_stalling)
+        task_force_end(session->server, cancelled, clock_now_us());
+}
+
+bool session_is_idle(const struct session *session)
+{
+    return session->tasks.count == 0 && !session->closing && session->keeper_state == KEEPER_ABSENT;
+}
+
+void session_free(struct session *session)
+{
+    session->program->session = NULL;
+    if (session->keeper)
+        handle_close_and_free(session->keeper);
+    remove_folder(session);
+    buffer_release(&session->leftovers);
+    free(session->tasks.items);
+    free(session);
+}

@@ -1,0 +1,93 @@
+#include "run/watch.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "run/outcome.h"
+#include "run/task.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#define SILENT_SERVER_US (10 * SECOND_US)
+#define PROGRESS_INTERVAL_US (100 * MILLISECOND_US)
+#define FREEING_STEP_BYTES (INT64_C(8) << 20)
+
+static bool is_shared(const struct task *task)
+{
+    return task->job->tests.count > 1 || task->job->rounds > 1;
+}
+
+/* In a shared process, each test that begins starts the clock again. */
+static void follow_progress(struct task *task, int64_t now_us)
+{
+    size_t position = 0;
+    if (now_us < task->progress_check_us && now_us < task->deadline_us)
+        return;
+    size_t progress = outcome_progress(task, &position);
+    /* Reading may take long for a large output, so it gets a twentieth of the time at most. */
+    task->progress_check_us = now_us + LARGER(PROGRESS_INTERVAL_US, 20 * (clock_now_us() - now_us));
+    if (progress == task->progress)
+        return;
+    task->progress = progress;
+    task->limit_us = task_test_limit(task, position);
+    task->deadline_us = now_us + task->limit_us;
+}
+
+/* Output is held in memory, and no report wants the middle of a flood. */
+static void free_middle_of_output(struct task *task, int64_t size)
+{
+    int64_t end = size - OUTPUT_KEPT_BYTES, start = LARGER(task->freed_bytes, OUTPUT_KEPT_BYTES);
+    bool adapter_may_read_it =
+        is_shared(task) || task->job->kind != JOB_TESTS || !task->job->program->adapter->fork_point;
+    if (adapter_may_read_it || end - start < FREEING_STEP_BYTES)
+        return;
+    if (fallocate(task->output_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start,
+                  end - start) == 0)
+        task->freed_bytes = end;
+}
+
+bool watch_task(struct task *task, int64_t now_us)
+{
+    if (task->forced) {
+        if (now_us >= task->kill_us)
+            task_signal(task, SIGKILL);
+        return now_us < task->kill_us + SILENT_SERVER_US;
+    }
+    int64_t size = file_size(task->output_fd);
+    free_middle_of_output(task, size);
+    if (is_shared(task))
+        follow_progress(task, now_us);
+    if (size > OUTPUT_LIMIT_BYTES)
+        task_force_end(task, (struct process_end){END_OUTPUT_LIMIT, OUTPUT_LIMIT_BYTES}, 0);
+    else if (now_us >= task->deadline_us)
+        task_force_end(task, (struct process_end){END_TIMED_OUT, task->limit_us},
+                       task->deadline_us);
+    return true;
+}
+
+void watch_stopped(struct task *task)
+{
+    /* A test may stop itself and time out, but it must not hold up the others. */
+    if (task->job->kind == JOB_SERVE && task->session->server_state == SERVER_READY)
+        task_signal(task, SIGCONT);
+}
+
+struct process_end watch_final_end(struct task *task, const struct wire_message *ended)
+{
+    int status = ended->value;
+    /* It may have ended in time, with the news still on its way. */
+    if (task->forced && ended->end_us >= task->forced_us)
+        return task->forced_end;
+    if (file_size(task->output_fd) > OUTPUT_LIMIT_BYTES)
+        return (struct process_end){END_OUTPUT_LIMIT, OUTPUT_LIMIT_BYTES};
+    if (task->job->kind == JOB_TESTS && !is_shared(task) &&
+        ended->end_us - ended->start_us - task->paused_us > task->limit_us)
+        return (struct process_end){END_TIMED_OUT, task->limit_us};
+    if (WIFSIGNALED(status))
+        return (struct process_end){END_SIGNALED, WTERMSIG(status)};
+    int cause = WEXITSTATUS(status) == 127 ? task_header(task).start_errno : 0;
+    if (cause != 0)
+        return (struct process_end){END_NOT_STARTED, cause};
+    return (struct process_end){END_EXITED, WEXITSTATUS(status)};
+}
