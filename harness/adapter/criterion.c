@@ -46,7 +46,7 @@ static bool recognise(const struct candidate *file, struct program *program)
 
 static void request(const struct job *job, struct request *request)
 {
-    request_add_program(&request->arguments, job);
+    criterion_start_request(job, request);
     /* A pattern that matches nothing, and that the runtime removes: without the agent, no test
      * runs. A custom main might refuse an argument. */
     string_list_add(&request->environment, "CRITERION_TEST_PATTERN=none");

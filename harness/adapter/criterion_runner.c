@@ -5,9 +5,17 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+void criterion_start_request(const struct job *job, struct request *request)
+{
+    request_add_program(&request->arguments, job);
+    /* When a Criterion test runs harness, this would make each suite take itself for a worker. */
+    string_list_add(&request->environment, "BXFI_MAP");
+}
 
 static void add_filter(struct string_list *arguments, const struct test_list *tests)
 {
@@ -45,36 +53,48 @@ static void guard_workers(const struct job *job, struct request *request)
 
 static void request(const struct job *job, struct request *request)
 {
-    request_add_program(&request->arguments, job);
+    criterion_start_request(job, request);
     string_list_add(&request->environment, "CRITERION_TEST_PATTERN");
     string_list_add(&request->environment, "CRITERION_FAIL_FAST");
-    string_list_add(&request->arguments, "--ascii");
     if (job->kind != JOB_TESTS) {
         string_list_add(&request->arguments, "--list");
         return;
     }
     guard_workers(job, request);
-    add_filter(&request->arguments, &job->tests);
+    if (job->tests.count < job->program->tests.count) /* All names may not fit one argument. */
+        add_filter(&request->arguments, &job->tests);
     string_list_add(&request->arguments, "--jobs=1");
     string_list_add_owned(&request->arguments, xformat("--tap=%s", request->report_path));
 }
 
 struct listing {
     struct program *program;
+    const char *filter; /* The user's, which --list ignores. */
     char *suite;
     size_t missing; /* Tests that the suites' headings promised and that have not come. */
 };
 
-/* A heading is "SUITE: 2 tests", and a test "|-- NAME" or "`-- NAME", perhaps with a remark. */
+/* The branches are drawn as the locale allows. */
+static const char *after_branch(const char *line)
+{
+    static const char *const branches[] = {"|-- ", "`-- ", "├── ", "└── "};
+    for (size_t i = 0; i < ARRAY_SIZE(branches); i++)
+        if (text_starts_with(line, branches[i]))
+            return text_after(line, branches[i]);
+    return NULL;
+}
+
+/* A heading is "SUITE: 2 tests". A test is a branch and its name, perhaps with a remark. */
 static void read_listing_line(void *context, const char *line, int64_t offset)
 {
     struct listing *listing = context;
-    const char *name = line[0] == '|' || line[0] == '`' ? text_after(line + 1, "-- ") : NULL;
+    const char *name = after_branch(line);
     const char *colon = strrchr(line, ':');
     (void)offset;
     if (name && listing->missing > 0) {
         AUTO_FREE char *key = xformat("%s/%.*s", listing->suite, (int)strcspn(name, " "), name);
-        suite_add_test(program_suite(listing->program, NULL), key, NULL);
+        if (!listing->filter || fnmatch(listing->filter, key, FNM_EXTMATCH) == 0)
+            suite_add_test(program_suite(listing->program, NULL), key, NULL);
         listing->missing--;
     } else if (colon && colon[1] == ' ' && isdigit((unsigned char)colon[2])) {
         char *rest;
@@ -87,10 +107,23 @@ static void read_listing_line(void *context, const char *line, int64_t offset)
     }
 }
 
+static const char *last_filter(const struct string_list *arguments)
+{
+    const char *filter = NULL;
+    for (size_t i = 0; i < arguments->count; i++) {
+        if (text_starts_with(arguments->items[i], "--filter="))
+            filter = text_after(arguments->items[i], "--filter=");
+        else if (i > 0 && strcmp(arguments->items[i - 1], "--filter") == 0)
+            filter = arguments->items[i];
+    }
+    return filter;
+}
+
 static bool read_listing(struct program *program, const struct evidence *evidence,
                          struct error *error)
 {
-    struct listing listing = {.program = program};
+    struct listing listing = {.program = program,
+                              .filter = last_filter(&program->settings.arguments)};
     file_each_line(evidence->output_fd, read_listing_line, &listing);
     bool listed = listing.suite && listing.missing == 0;
     free(listing.suite);
@@ -218,12 +251,17 @@ static void read_run(const struct job *job, const struct evidence *evidence,
     }
     file_each_line(report, read_report_line, &reading);
     file_each_line(evidence->output_fd, read_log_line, &reading);
+    for (size_t i = 0; i < job->tests.count; i++)
+        if (completions[i].status == STATUS_FAILED && completions[i].message.length == 0)
+            add_message(&completions[i],
+                        "the test exited early, threw, or did not end as declared");
     close(report);
     map_release(&reading.completions);
 }
 
 const struct adapter criterion_runner_adapter = {
     .name = "criterion",
+    .fork_point = "criterion", /* Never reached, but these programs fell back from it. */
     .request = request,
     .read_listing = read_listing,
     .read_run = read_run,

@@ -9,4 +9,7 @@ enum {
     WORKERS_GUARDED = 1
 };
 
+/* What every Criterion command line starts with. */
+void criterion_start_request(const struct job *job, struct request *request);
+
 extern const struct adapter criterion_runner_adapter;

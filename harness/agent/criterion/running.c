@@ -213,6 +213,7 @@ AGENT_EXPORT void criterion_skip_test(const char *format, ...)
     if (reason[0])
         record(RECORD_MESSAGE, 0, reason);
     free(reason);
+    fail_if_end_was_declared(); /* As Criterion's runner does. */
     current.skipped = true;
     leave_test();
 }
