@@ -36,6 +36,15 @@ AC_DEFUN([HARNESS_OPTIONAL], [
 HARNESS_OPTIONAL([CRITERION], [criterion], [forking Criterion suites, and this project's tests])
 HARNESS_OPTIONAL([GTEST], [gmock], [the tests and examples for GoogleTest])
 
+HARNESS_OPTIONAL([CATCH2], [catch2], [the tests for Catch2])
+HARNESS_OPTIONAL([CMOCKA], [cmocka], [the tests for cmocka])
+
+AC_LANG_PUSH([C++])
+AC_CHECK_HEADER([doctest/doctest.h], [have_doctest=yes], [left_out="$left_out
+  the tests for doctest (needs doctest/doctest.h)"])
+AC_LANG_POP([C++])
+AM_CONDITIONAL([HAVE_DOCTEST], [test "$have_doctest" = yes])
+
 AC_CONFIG_LINKS([harness.json:harness.json])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,8 +1,15 @@
 #include "adapter/adapter.h"
 
-extern const struct adapter criterion_adapter, gtest_adapter;
+extern const struct adapter criterion_adapter;
+extern const struct adapter gtest_adapter;
 
-const struct adapter *const adapters[] = {&criterion_adapter, &gtest_adapter, NULL};
+const struct adapter *const adapters[] = {
+    /* A plain program comes last, since any executable file could be one. */
+    &criterion_adapter,
+    &gtest_adapter,
+    /* The end. */
+    NULL,
+};
 
 void request_add_program(struct string_list *arguments, const struct job *job)
 {

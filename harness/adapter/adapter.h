@@ -58,6 +58,9 @@ struct adapter {
     void (*read_run)(const struct job *job, const struct evidence *evidence,
                      struct completion *completions);
 
+    /* NULL for gdb on the native command. Else adds the command line that debugs the job's test. */
+    void (*debug_command)(const struct job *job, struct string_list *arguments);
+
     /* NULL, or adds the command line that runs the job's tests without harness, in one process and
      * in the job's order. Returns false if the framework's flags cannot say that. */
     bool (*native_command)(const struct job *job, struct string_list *arguments);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/string_list.h"
 
 #include <stddef.h>
 
@@ -10,6 +11,11 @@ struct candidate {
     bool named;       /* The user named this very file. */
     bool executable;  /* It has the permission. */
     char head[512];   /* Its first bytes, and a NUL. */
+
+    /* For a framework that walks folders by its own rules. */
+    const char *operand;     /* The absolute path under which it was found. NULL outside a walk. */
+    bool operand_is_default; /* The user gave no path. */
+    const struct string_list *excludes; /* Globs for paths from the root. May be NULL. */
 
     bool is_program; /* An ELF program rather than a library or any other file. */
     bool is_dynamic;

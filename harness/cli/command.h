@@ -12,7 +12,14 @@ enum exit_status {
 
 /* Each gets the arguments after its own name. */
 typedef int command_function(int argc, char **argv);
-command_function run_command, list_command;
+
+struct command {
+    const char *name, *summary;
+    command_function *function;
+};
+
+/* The first is the default. Ends with one that has no name. */
+extern const struct command commands[];
 
 /* Prints "harness: MESSAGE" on standard error and returns EXIT_NO_ANSWER. */
 int command_fail(const struct error *error);

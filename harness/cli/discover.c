@@ -108,6 +108,9 @@ struct program *discovery_recognise(struct discovery *discovery, const char *pat
             return NULL;
     }
     file.named = named;
+    file.operand = discovery->operand;
+    file.operand_is_default = discovery->path_is_default;
+    file.excludes = discovery->excludes;
     struct program *program = offer(discovery, path, &file);
     candidate_close(&file);
     return program;
@@ -210,8 +213,13 @@ bool discovery_add_path(struct discovery *discovery, const char *path, struct er
     struct stat status;
     if (stat(path, &status) < 0)
         return error_set_errno(error, "%s", path);
-    if (S_ISDIR(status.st_mode))
-        return walk(discovery, path, error);
+    if (S_ISDIR(status.st_mode)) {
+        AUTO_FREE char *operand = discovery_spelling(discovery->root, path);
+        discovery->operand = operand;
+        bool walked = walk(discovery, path, error);
+        discovery->operand = NULL;
+        return walked;
+    }
     if (access(path, R_OK) < 0)
         return error_set_errno(error, "cannot read %s", path);
     return (S_ISREG(status.st_mode) && add_file(discovery, path, true)) ||

@@ -10,6 +10,9 @@ struct discovery {
     const char *python;
     const struct string_list *excludes; /* Globs for paths from the root that a walk leaves out. */
 
+    bool path_is_default; /* The user gave no path. */
+
+    const char *operand;
     struct program_list programs;
     size_t passed_over; /* Executable files that are not suites. */
     struct string_list warnings;

@@ -5,14 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct {
-    const char *name;
-    command_function *function;
-} commands[] = {
-    {"run", run_command},
-    {"list", list_command},
-};
-
 /* A file opened later must not become a standard stream. */
 static void fill_closed_streams(void)
 {
@@ -29,8 +21,8 @@ int main(int argc, char **argv)
     /* A reader that has gone or a file that is too large is an error to handle, not a death. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
+    for (size_t i = 0; argc > 1 && commands[i].name; i++)
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].function(argc - 2, argv + 2);
-    return run_command(argc - 1, argv + 1);
+    return commands[0].function(argc - 1, argv + 1);
 }

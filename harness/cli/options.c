@@ -132,6 +132,9 @@ static void print_help(const struct command_line *line)
             printf("  %-24s %s\n", form.data, option->help);
         }
     }
+    puts("\nCommands, each with its own --help:");
+    for (const struct command *command = commands; command->name; command++)
+        printf("  %-24s %s\n", command->name, command->summary);
 }
 
 bool command_line_parse(struct command_line *line, int argc, char **argv, int *status)

@@ -52,10 +52,7 @@ static const struct option console_options[] = {
 
 static const char run_usage[] =
     "Usage: harness [run] [OPTION...] [PATH...] [-- SUITE-ARG...]\n"
-    "Finds the test suites under each PATH and runs every test in a process of its own.\n"
-    "\n"
-    "Other commands, each with its own --help:\n"
-    "  list     print the ids of the tests\n";
+    "Finds the test suites under each PATH and runs every test in a process of its own.\n";
 
 static const char list_usage[] = "Usage: harness list [OPTION...] [PATH...] [-- SUITE-ARG...]\n"
                                  "Prints the id of each test that a run would select.\n";

@@ -81,6 +81,7 @@ static bool find_programs(struct workspace *workspace, const struct string_list 
     AUTO_STRING_LIST paths = {0};
     AUTO_BUFFER passed_over = {0};
     string_list_add_all(&paths, operands->count > 0 ? operands : &workspace->config.paths);
+    discovery.path_is_default = paths.count == 0;
     if (paths.count == 0)
         string_list_add(&paths, ".");
     bool found = true;
