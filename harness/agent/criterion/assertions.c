@@ -78,6 +78,22 @@ AGENT_EXPORT void cri_assert_node_send(const char *file, size_t line, struct cri
     report_assertion(false, file, line, message);
 }
 
+/* Criterion never frees the tree of an assertion that passed, which is no leak of the test's. */
+AGENT_EXPORT struct cri_assert_node *cri_assert_node_add(struct cri_assert_node *tree,
+                                                         struct cri_assert_node *node)
+{
+    static __typeof__(cri_assert_node_add) *add;
+    static void (*ignore_leak)(const void *);
+    if (!add) {
+        ignore_leak = (void (*)(const void *))dlsym(RTLD_DEFAULT, "__lsan_ignore_object");
+        add = REAL(cri_assert_node_add);
+    }
+    struct cri_assert_node *added = add(tree, node);
+    if (ignore_leak && library()->replaced)
+        ignore_leak(tree->children);
+    return added;
+}
+
 AGENT_EXPORT void cr_log(enum criterion_severity severity, const char *msg, ...)
 {
     va_list arguments;
