@@ -135,7 +135,7 @@ AGENT_EXPORT void criterion_internal_test_setup(void)
 {
     if (!library()->replaced)
         REAL(criterion_internal_test_setup)();
-    else if (!running_try(set_up, NULL))
+    else if (current.entry && !running_try(set_up, NULL))
         leave_test();
 }
 
@@ -160,6 +160,8 @@ AGENT_EXPORT void criterion_internal_test_main(void (*fn)(void))
         REAL(criterion_internal_test_main)(fn);
         return;
     }
+    if (!current.entry)
+        return;
     const struct criterion_test_extra_data *data = current.entry->test->data;
     running_report(RECORD_BODY_BEGUN, 0, NULL, 0);
     if (data->signal && !data->exit_code)
@@ -173,10 +175,10 @@ AGENT_EXPORT void criterion_internal_test_main(void (*fn)(void))
 
 AGENT_EXPORT void criterion_internal_test_teardown(void)
 {
-    if (library()->replaced)
-        running_try(tear_down, NULL);
-    else
+    if (!library()->replaced)
         REAL(criterion_internal_test_teardown)();
+    else if (current.entry)
+        running_try(tear_down, NULL);
 }
 
 AGENT_EXPORT void cri_asserts_passed_incr(void)
@@ -304,6 +306,15 @@ static void run_test(size_t position)
     } else {
         run_here();
     }
+}
+
+void running_warm_up(void)
+{
+    /* Only Criterion's macros set the compiler. Their function for a test just calls the three
+     * phases, which do nothing outside a test. */
+    const struct criterion_test *test = table()->count > 0 ? table()->entries[0].test : NULL;
+    if (library()->replaced && test && test->test && test->data->compiler_ != CR_COMP_UNKNOWN)
+        test->test();
 }
 
 void running_do_job(const struct agent_job *job)

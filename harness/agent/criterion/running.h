@@ -3,6 +3,9 @@
 
 #include "agent/criterion/library.h"
 
+/* Has the loader bind the calls that every test makes, so that each fork need not. */
+void running_warm_up(void);
+
 void running_do_job(const struct agent_job *job);
 
 /* Fails the current test, which goes on. `file` may be NULL. */

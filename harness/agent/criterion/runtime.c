@@ -99,8 +99,10 @@ static void serve(void)
                                                .job_ended = job_ended};
     /* PRE_ALL comes before the generators, but after the check for what makes forking unsafe: the
      * files and threads of hooks are not the tests'. */
-    if (!hooks_exist())
+    if (!hooks_exist()) {
         prepare(NULL);
+        running_warm_up();
+    }
     const struct agent_job *job = agent_next_job(hooks_exist() ? &replay : NULL);
     if (job) {
         do_job(job);
