@@ -6,25 +6,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *id_of_path(const char *root, const char *path)
+static char *renamed(const struct declaration *declared, const char *path)
 {
-    AUTO_FREE char *relative = path_from(root, path);
+    const char *rest = declared->new_name ? text_after(path, declared->renamed_path) : NULL;
+    return rest && (*rest == '\0' || *rest == '/') ? xformat("%s%s", declared->new_name, rest)
+                                                   : NULL;
+}
+
+static char *id_of_path(const struct program *program, const char *path)
+{
+    AUTO_FREE char *relative = renamed(&program->declared, path);
+    if (!relative)
+        relative = path_from(program->root, path);
     return text_repaired(relative, strlen(relative));
 }
 
 struct program *program_new(const char *root, const char *path)
 {
     struct program *program = xcalloc(1, sizeof *program);
-    program->id = id_of_path(root, path);
-    program->path = xstrdup(path);
     program->root = root;
+    program->id = id_of_path(program, path);
+    program->path = xstrdup(path);
     return program;
 }
 
 void program_set_id(struct program *program, const char *path)
 {
     free(program->id);
-    program->id = id_of_path(program->root, path);
+    program->id = id_of_path(program, path);
+}
+
+void program_rename(struct program *program, const char *path, const char *name)
+{
+    AUTO_FREE char *joined = path_join(program->root, program->id);
+    AUTO_FREE char *old_id = path_normalise(joined);
+    program->declared.renamed_path = xstrdup(path);
+    program->declared.new_name = xstrdup(name);
+    char *id = renamed(&program->declared, old_id);
+    free(program->id);
+    program->id = id ? id : xstrdup(name);
 }
 
 struct suite *program_suite(struct program *program, const char *path)
@@ -33,7 +53,7 @@ struct suite *program_suite(struct program *program, const char *path)
     if (suite)
         return suite;
     suite = xcalloc(1, sizeof *suite);
-    suite->id = path ? id_of_path(program->root, path) : xstrdup(program->id);
+    suite->id = path ? id_of_path(program, path) : xstrdup(program->id);
     suite->path = xstrdup(path ? path : program->path);
     suite->program = program;
     ARRAY_PUSH(&program->suites, suite);
@@ -87,6 +107,28 @@ void program_forget_listing(struct program *program)
     map_release(&program->tests_by_id);
 }
 
+bool program_list_whole(struct program *program)
+{
+    const char *name = program->declared.name;
+    suite_add_test(program_suite(program, NULL), name ? name : path_name(program->path), NULL);
+    return true;
+}
+
+bool program_fall_back_to_whole(struct program *program)
+{
+    if (!program->declared.whole_adapter)
+        return false;
+    program_forget_listing(program);
+    free(program->details);
+    free(program->fallback);
+    program->details = NULL;
+    program->fallback = xformat("it lists no %s tests, so it runs whole", program->framework);
+    program->adapter = program->declared.whole_adapter;
+    program->framework = "plain";
+    program->variant = 0;
+    return program_list_whole(program);
+}
+
 static void declaration_release(struct declaration *declared)
 {
     for (size_t i = 0; i < declared->tests.count; i++) {
@@ -96,6 +138,8 @@ static void declaration_release(struct declaration *declared)
     free(declared->tests.items);
     free(declared->origin);
     free(declared->name);
+    free(declared->renamed_path);
+    free(declared->new_name);
     free(declared->after.items);
     free(declared->set_ups.items);
     free(declared->clean_ups.items);

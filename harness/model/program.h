@@ -52,10 +52,20 @@ struct declared_test {
     struct settings settings;
 };
 
+/* Whose rules judge a program that is run whole. */
+enum convention {
+    CONVENTION_AUTOMAKE,
+    CONVENTION_CTEST,
+    CONVENTION_MESON
+};
+
 /* What a build system or the configuration says about a program. */
 struct declaration {
     char *origin; /* The build folder, which is what to name on a command line. */
     char *name;   /* Of the one test of a program that is run whole. */
+    enum convention convention;
+    const struct adapter *whole_adapter; /* NULL, or runs it whole if it cannot be listed. */
+    char *renamed_path, *new_name;       /* In ids, the one is replaced by the other. */
     struct settings settings;
     /* If there are any, these tests are the only ones to run. */
     struct {
@@ -104,6 +114,16 @@ struct program *program_new(const char *root, const char *path);
 
 /* Gives it the id that a program at `path` would have. */
 void program_set_id(struct program *program, const char *path);
+
+/* In its id and those of its suites, `name` stands for the file or folder at `path`. */
+void program_rename(struct program *program, const char *path, const char *name);
+
+/* Lists the one test of a program that is run whole. Always returns true. */
+bool program_list_whole(struct program *program);
+
+/* For a listing that failed or found nothing. If a build system runs this program as one test, it
+ * becomes that test, and this returns true. */
+bool program_fall_back_to_whole(struct program *program);
 void program_free(struct program *program);
 void program_list_release(struct program_list *programs);
 
