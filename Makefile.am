@@ -7,6 +7,8 @@ agentdir = $(pkglibdir)
 agent_PROGRAMS =
 TESTS =
 CLEANFILES =
+BUILT_SOURCES =
+dist_doc_DATA =
 EXTRA_DIST = README.md docs ci .ci .clang-format .clang-tidy .flake8 mypy.ini harness.json
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/harness $(RUNNER_CFLAGS)
@@ -24,5 +26,7 @@ include harness/adapter/local.am
 include harness/plan/local.am
 include harness/run/local.am
 include harness/report/local.am
+include harness/report/extra.am
 include harness/cli/local.am
+include harness/opinfo/local.am
 include suites/local.am

@@ -45,6 +45,8 @@ AC_CHECK_HEADER([doctest/doctest.h], [have_doctest=yes], [left_out="$left_out
 AC_LANG_POP([C++])
 AM_CONDITIONAL([HAVE_DOCTEST], [test "$have_doctest" = yes])
 
+m4_include([harness/opinfo/configure.m4])
+
 AC_CONFIG_LINKS([harness.json:harness.json])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

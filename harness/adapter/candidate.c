@@ -110,19 +110,30 @@ const char *candidate_needs(const struct candidate *file, const char *prefix)
     return NULL;
 }
 
-bool candidate_imports(const struct candidate *file, const char *prefix)
+static bool has_symbol(const struct candidate *file, GElf_Word table, bool defined,
+                       const char *prefix)
 {
     GElf_Shdr header;
     GElf_Sym symbol;
-    Elf_Data *data = section_of_type(file->elf, SHT_DYNSYM, &header);
+    Elf_Data *data = section_of_type(file->elf, table, &header);
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = symbol.st_shndx == SHN_UNDEF
+        const char *name = (symbol.st_shndx != SHN_UNDEF) == defined
                                ? elf_strptr(file->elf, header.sh_link, symbol.st_name)
                                : NULL;
         if (name && text_starts_with(name, prefix))
             return true;
     }
     return false;
+}
+
+bool candidate_imports(const struct candidate *file, const char *prefix)
+{
+    return has_symbol(file, SHT_DYNSYM, false, prefix);
+}
+
+bool candidate_defines(const struct candidate *file, const char *prefix)
+{
+    return has_symbol(file, SHT_SYMTAB, true, prefix);
 }
 
 bool candidate_has_section(const struct candidate *file, const char *name)

@@ -32,6 +32,9 @@ const char *candidate_needs(const struct candidate *file, const char *prefix);
 
 /* Whether it takes from a library a symbol that starts with `prefix`. */
 bool candidate_imports(const struct candidate *file, const char *prefix);
+
+/* Whether its symbol table, which stripping removes, defines a symbol that starts with `prefix`. */
+bool candidate_defines(const struct candidate *file, const char *prefix);
 bool candidate_has_section(const struct candidate *file, const char *name);
 
 /* Whether its constant data holds `first` directly followed by `second`. The text comes in two

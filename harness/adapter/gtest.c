@@ -15,14 +15,30 @@ enum {
     LONGEST_ARGUMENT = 100 * 1000
 };
 
-static bool recognise(const struct candidate *file, struct program *program)
+static bool is_suite(const struct candidate *file)
 {
-    (void)program;
     return file->is_program &&
            (candidate_holds_text(file, "This program contains tests ", "written using Google") ||
             candidate_imports(file, "_ZN7testing8internal23MakeAndRegisterTestInfo") ||
             candidate_imports(file, "_ZN7testing8UnitTest3RunEv") ||
             candidate_needs(file, "libgtest_main.so") || candidate_needs(file, "libgmock_main.so"));
+}
+
+/* A static destructor reports leaked mocks. The agent calls that one alone if it can find it. */
+static bool hides_mock_registry(const struct candidate *file)
+{
+    return (candidate_holds_text(file, "should be deleted ", "but never is") ||
+            candidate_imports(file, "_ZN7testing8internal25UntypedFunctionMockerBase")) &&
+           !(candidate_defines(file, "_ZN7testing12_GLOBAL__N_122g_mock_object_registryE") &&
+             candidate_defines(file, "_ZN7testing12_GLOBAL__N_118MockObjectRegistryD2Ev"));
+}
+
+static bool recognise(const struct candidate *file, struct program *program)
+{
+    if (!is_suite(file))
+        return false;
+    program->needs_full_exit = hides_mock_registry(file);
+    return true;
 }
 
 /* Registered names may hold the filter's separators, for which it has no escape. The report then

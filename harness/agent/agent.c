@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/crash.h"
 #include "agent/fast_exit.h"
 #include "agent/fork_safety.h"
 
@@ -98,5 +99,10 @@ static const struct agent_job *serve(const struct server_hooks *hooks)
 
 const struct agent_job *agent_next_job(const struct server_hooks *hooks)
 {
+    /* As on a terminal, so that a crash or a timeout loses no finished line. */
+    static char line_buffer[BUFSIZ];
+    fflush(stdout);
+    setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
+    crash_watch(&agent.job);
     return agent.serving ? serve(hooks) : adopt_job();
 }

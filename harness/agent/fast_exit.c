@@ -1,5 +1,7 @@
 #include "agent/fast_exit.h"
 
+#include "agent/image.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +10,9 @@
 /* Without sync_with_stdio, only a destructor that the fast exit skips would flush these. */
 static void *(*flush_stream)(void *);
 static void *streams[2];
+
+static void (*kept_handler)(void);
+static bool is_instrumented, is_installed;
 
 static void flush_output(void)
 {
@@ -22,17 +27,30 @@ void fast_exit_prepare(void)
     flush_stream = (void *(*)(void *))dlsym(RTLD_DEFAULT, "_ZNSo5flushEv");
     streams[0] = dlsym(RTLD_DEFAULT, "_ZSt4cout");
     streams[1] = dlsym(RTLD_DEFAULT, "_ZSt4clog");
+    is_instrumented = image_is_instrumented();
     flush_output();
+}
+
+void fast_exit_keep(void (*handler)(void))
+{
+    kept_handler = handler;
 }
 
 static void exit_now(int status, void *unused)
 {
     (void)unused;
     flush_output();
+    if (kept_handler)
+        kept_handler();
     _exit(status);
 }
 
 void fast_exit_install(void)
 {
-    on_exit(exit_now, NULL);
+    is_installed = !is_instrumented && on_exit(exit_now, NULL) == 0;
+}
+
+bool fast_exit_is_installed(void)
+{
+    return is_installed;
 }

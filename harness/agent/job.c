@@ -108,7 +108,7 @@ static bool change_environment(const char *setting)
 
 bool agent_job_enter(struct agent_job *job)
 {
-    job->header->pid = getpid();
+    job->header->pid = job->header->group = getpid();
     for (char *entry = NULL; (entry = next_entry(job, entry));) {
         if (entry[0] == WIRE_ENVIRONMENT && !change_environment(entry + 1))
             return false;

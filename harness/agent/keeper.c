@@ -18,11 +18,21 @@ static void remove_scratch_folder(void)
     execlp("rm", "rm", "-rf", "--", scratch_folder, NULL);
 }
 
+static _Noreturn void execute(const struct agent_job *job)
+{
+    execvp(job->argv[0], job->argv);
+    job->header->start_errno = errno;
+    _exit(127);
+}
+
 int main(int argc, char **argv)
 {
     static const struct server_hooks hooks = {.abandoned = remove_scratch_folder};
     static struct agent_job job;
     int passed_fd;
+    /* With no argument it becomes the one job that it was given, on the caller's terminal. */
+    if (argc == 1 && agent_job_open(&job, WIRE_AGENT_FD) && agent_job_enter(&job))
+        execute(&job);
     if (argc != 2 || fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0) {
         fputs("harness-keeper is a part of harness and is not run by hand\n", stderr);
         return 2;
@@ -31,8 +41,7 @@ int main(int argc, char **argv)
     closefrom(CHANNEL_FD + 1);
     if (!server_serve(CHANNEL_FD, &hooks, &job, &passed_fd))
         return 0;
-    if (passed_fd < 0 || dup2(passed_fd, WIRE_AGENT_FD) >= 0)
-        execvp(job.argv[0], job.argv);
-    job.header->start_errno = errno;
-    _exit(127);
+    if (passed_fd >= 0)
+        dup2(passed_fd, WIRE_AGENT_FD);
+    execute(&job);
 }

@@ -1,5 +1,6 @@
 /* The fork point "main": after the static constructors, with each job's own arguments. */
 #include "agent/agent.h"
+#include "agent/gtest.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -13,9 +14,12 @@ static main_function *suite_main;
 static int stop_before_main(int argc, char **argv, char **environment)
 {
     (void)environment;
+    if (agent_is_serving())
+        gtest_prepare();
     const struct agent_job *job = agent_next_job(NULL);
     if (!job || !agent_is_serving())
         return suite_main(argc, argv, environ);
+    gtest_enter(job);
     job->argv[0] = argv[0]; /* The job may name a wrapper script. */
     return suite_main(job->argc, job->argv, environ);
 }

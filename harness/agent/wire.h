@@ -44,6 +44,7 @@ enum wire_flag {
     WIRE_FULL_EXIT = 1 << 1,
     WIRE_KEEP_LEFTOVERS = 1 << 2, /* They live until the server ends. */
     WIRE_PASS_JOB = 1 << 3,       /* The keeper leaves the job file at WIRE_AGENT_FD. */
+    WIRE_TRACE_CRASH = 1 << 4,
 };
 
 struct wire_message {
@@ -58,10 +59,10 @@ struct wire_job_header {
     uint64_t file_bytes, request_bytes;
     uint64_t record_bytes; /* Grows only by whole records. */
     uint32_t flags, rounds;
-    int32_t pid;
-    int32_t start_errno;  /* Why the program could not be run. */
-    int32_t crash_signal; /* Set by a process that stops itself to have its stack read. */
-    uint32_t overflowed;  /* A record did not fit. */
+    int32_t pid, group;
+    int32_t start_errno;    /* Why the program could not be run. */
+    int32_t crashed_thread; /* Set by a process that stops itself to have its stack read. */
+    uint32_t overflowed;    /* A record did not fit. */
 };
 
 /* The request is a row of NUL-terminated strings, each led by one of these. */

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/debugging.h"
 #include "cli/reports.h"
 #include "cli/workspace.h"
 #include "plan/schedule.h"
@@ -24,6 +25,7 @@ struct run {
     const char *isolate, *shuffle;
     unsigned repeat, fail_fast;
     bool verbose;
+    struct debugging debugging;
     struct workspace workspace;
     struct reports reports;
 
@@ -61,6 +63,7 @@ static void add_rerun_command(void *context, const struct test *test, struct buf
 {
     const struct run *run = context;
     workspace_add_command(&run->workspace, NULL, out);
+    debugging_add_options(&run->debugging, out);
     if (run->isolate)
         buffer_format(out, " --isolate %s", run->isolate);
     if (test->settings->isolate != ISOLATE_NONE) {
@@ -219,13 +222,18 @@ static int run_line(struct run *run, const struct command_line *line)
 {
     struct error error;
     if (!read_run_options(run, &error) || !reports_check(&run->reports, &error) ||
+        !debugging_apply(&run->debugging, &run->workspace,
+                         fileno(reports_console_stream(&run->reports)), &error) ||
         !workspace_open(&run->workspace, line, &error))
         return command_fail(&error);
+    if (run->debugging.debug)
+        return debug_selected_test(&run->workspace);
     run->reporter.report = report;
     run->results.is_list = run->list_only;
     run->exact_found = xcalloc(run->workspace.selection.exact.count, sizeof *run->exact_found);
     console_open(&run->console, run->list_only ? stderr : reports_console_stream(&run->reports),
                  &(struct console_options){.verbose = run->verbose,
+                                           .live_output = run->debugging.no_capture,
                                            .add_rerun_command = add_rerun_command,
                                            .context = run});
     return run_workspace(run);
@@ -237,6 +245,7 @@ static int parse_and_run(struct run *run, struct command_line *line, int argc, c
     if (command_line_parse(line, argc, argv, &status))
         status = run_line(run, line);
     free(run->exact_found);
+    debugging_release(&run->debugging);
     console_release(&run->console);
     results_release(&run->results);
     workspace_release(&run->workspace);
@@ -253,6 +262,7 @@ int run_command(int argc, char **argv)
         {NULL, run_options, &run},
         {"Reporting", report_options, &run.reports},
         {NULL, console_options, &run},
+        {"Debugging", debugging_options, &run.debugging},
         {"Finding suites", suite_options, &run.workspace},
         {0},
     };

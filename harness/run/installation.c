@@ -16,6 +16,7 @@ static bool try_folder(struct installation *installation, const char *folder)
     *installation = (struct installation){.folder = real,
                                           .keeper = path_join(real, "harness-keeper"),
                                           .agent = path_join(real, "harness-agent.so")};
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the new path for the freed one. */
     installation->agent_fd = open(installation->agent, O_RDONLY | O_CLOEXEC);
     if (installation->agent_fd < 0 || access(installation->keeper, X_OK) < 0) {
         installation_release(installation);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "run/instrumented.h"
 #include "run/task.h"
 
 #include <stdlib.h>
@@ -31,17 +32,6 @@ static void add_variable(struct buffer *entries, const char *name, const char *v
     buffer_format(entries, "%c%s=%s%c", WIRE_ENVIRONMENT, name, value, '\0');
 }
 
-static const char *users_preload(const struct settings *settings)
-{
-    const char *value = getenv("LD_PRELOAD");
-    for (size_t i = 0; i < settings->environment.count; i++) {
-        const char *rest = text_after(settings->environment.items[i], "LD_PRELOAD");
-        if (rest && (*rest == '=' || *rest == '\0'))
-            value = *rest ? rest + 1 : NULL;
-    }
-    return value;
-}
-
 static void add_agent(const struct task *task, struct buffer *entries)
 {
     const struct job *job = task->job;
@@ -53,10 +43,8 @@ static void add_agent(const struct task *task, struct buffer *entries)
     add_variable(entries, WIRE_AGENT_VARIABLE, setting);
     if (loads_agent)
         return;
-    const char *original = users_preload(job->settings);
+    const char *original = variable_under(job->settings, "LD_PRELOAD");
     AUTO_BUFFER preload = {0};
-    if (program->first_library)
-        buffer_format(&preload, "%s:", program->first_library);
     if (original) {
         add_variable(entries, WIRE_PRELOAD_VARIABLE, original);
         buffer_format(&preload, "%s:", original);
@@ -73,29 +61,69 @@ static bool mentions(const struct string_list *texts, const char *part)
     return false;
 }
 
+static bool has_wrapper(const struct task *task)
+{
+    const struct string_list *wrapper = task->session->runner->options.wrapper;
+    return task->job->kind == JOB_TESTS && wrapper && wrapper->count > 0;
+}
+
+static void add_debugger(const struct program *program, struct buffer *entries)
+{
+    static const char *const through_libtool[] = {"libtool", "--mode=execute"};
+    static const char *const gdb[] = {"gdb", "--quiet", "--args"};
+    AUTO_FREE char *real = realpath(program->path, NULL);
+    bool is_wrapped = real && program->executable && strcmp(real, program->executable) != 0;
+    for (size_t i = 0; is_wrapped && i < ARRAY_SIZE(through_libtool); i++)
+        add_entry(entries, WIRE_ARGUMENT, through_libtool[i]);
+    for (size_t i = 0; i < ARRAY_SIZE(gdb); i++)
+        add_entry(entries, WIRE_ARGUMENT, gdb[i]);
+}
+
+static void add_command(const struct task *task, struct request *request, struct buffer *entries)
+{
+    const struct job *job = task->job;
+    const struct adapter *adapter = job->program->adapter;
+    /* A tool may fork before it runs the test. */
+    job->program->unguarded_report |= has_wrapper(task) || task->in_debugger;
+    if (has_wrapper(task))
+        add_entries(entries, WIRE_ARGUMENT, task->session->runner->options.wrapper);
+    else if (task->in_debugger && !adapter->debug_command)
+        add_debugger(job->program, entries);
+    if (task->in_debugger && adapter->debug_command)
+        adapter->debug_command(job, &request->arguments);
+    else
+        adapter->request(job, request);
+    add_entries(entries, WIRE_ARGUMENT, &request->arguments);
+}
+
+static void add_surroundings(const struct task *task, struct request *request,
+                             struct buffer *entries)
+{
+    const struct settings *settings = task->job->settings;
+    struct session *session = task->session;
+    if (!session->instruments_known)
+        session->instruments = instruments_of(session->program);
+    session->instruments_known = true;
+    instruments_add_environment(session->instruments, settings, &request->environment);
+    add_entries(entries, WIRE_ENVIRONMENT, &settings->environment);
+    add_entries(entries, WIRE_ENVIRONMENT, &request->environment);
+    if (settings->directory)
+        add_entry(entries, WIRE_DIRECTORY, settings->directory);
+}
+
 static bool add_request(struct task *task, struct buffer *entries)
 {
     const struct job *job = task->job;
     const struct runner *runner = task->session->runner;
-    const struct string_list *wrapper = job->kind == JOB_TESTS ? runner->options.wrapper : NULL;
-    if (wrapper && wrapper->count > 0) {
-        job->program->unguarded_report = true; /* The tool may fork before it runs the test. */
-        add_entries(entries, WIRE_ARGUMENT, wrapper);
-    }
-    AUTO_FREE char *report_path = xformat("%s.report", task->folder);
+    AUTO_FREE char *report_path = xformat("%s.%u.report", task->folder, task->id);
     AUTO_FREE char *input_path = xformat("%s.input", task->folder);
     struct request request = {.report_path = job->kind == JOB_SERVE ? NULL : report_path,
                               .input_path = input_path,
                               .agent_path = runner->installation.agent,
                               .agent_folder = runner->installation.folder};
-    job->program->adapter->request(job, &request);
-    add_entries(entries, WIRE_ARGUMENT, &request.arguments);
-    if (!task_is_forked(task)) {
-        add_entries(entries, WIRE_ENVIRONMENT, &job->settings->environment);
-        add_entries(entries, WIRE_ENVIRONMENT, &request.environment);
-        if (job->settings->directory)
-            add_entry(entries, WIRE_DIRECTORY, job->settings->directory);
-    }
+    add_command(task, &request, entries);
+    if (!task_is_forked(task))
+        add_surroundings(task, &request, entries);
     task->guarded = mentions(&request.arguments, WIRE_OWN_ROOT);
     if (mentions(&request.arguments, report_path) || mentions(&request.environment, report_path))
         task->report_path = xstrdup(report_path);
@@ -124,8 +152,9 @@ static uint32_t flags_of(const struct task *task, bool starts_agent)
     const struct job *job = task->job;
     bool full_exit = job->kind == JOB_TESTS &&
                      (task->session->runner->options.full_exit || job->program->needs_full_exit);
-    return (job->kind == JOB_LIST ? WIRE_LISTING : 0) | (full_exit ? WIRE_FULL_EXIT : 0) |
-           (job->keep_leftovers ? WIRE_KEEP_LEFTOVERS : 0) |
+    bool may_trace = !has_wrapper(task) && !task->in_debugger;
+    return (may_trace ? WIRE_TRACE_CRASH : 0) | (job->kind == JOB_LIST ? WIRE_LISTING : 0) |
+           (full_exit ? WIRE_FULL_EXIT : 0) | (job->keep_leftovers ? WIRE_KEEP_LEFTOVERS : 0) |
            (starts_agent && job->kind != JOB_SERVE ? WIRE_PASS_JOB : 0);
 }
 
@@ -133,8 +162,9 @@ bool job_file_write(struct task *task, uint32_t *flags)
 {
     const struct job *job = task->job;
     const struct program *program = job->program;
-    bool starts_agent =
-        !task_is_forked(task) && program->takes_agent && program->adapter->fork_point;
+    bool starts_agent = !task_is_forked(task) && program->takes_agent &&
+                        program->adapter->fork_point &&
+                        !(task->in_debugger && program->adapter->debug_command);
     struct wire_job_header header = {.flags = flags_of(task, starts_agent), .rounds = job->rounds};
     AUTO_BUFFER file = {0};
     buffer_add(&file, &header, sizeof header);

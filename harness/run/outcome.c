@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "run/instrumented.h"
 #include "run/task.h"
 
 #include <inttypes.h>
@@ -179,6 +180,16 @@ static size_t fill_shared_process(struct task *task, struct completion *completi
     return (size_t)(last - completions);
 }
 
+static void quote_sanitizer(struct attempt *attempt)
+{
+    bool may_have_one = status_is_failure(attempt->status) && attempt->output;
+    AUTO_FREE char *summary = may_have_one ? sanitizer_summary(attempt->output) : NULL;
+    if (!summary)
+        return;
+    AUTO_FREE char *rest = attempt->message;
+    attempt->message = xformat("%s%s%s", summary, rest ? "\n" : "", rest ? rest : "");
+}
+
 static void fill_attempts(struct task *task, const struct evidence *evidence,
                           const struct wire_message *ended)
 {
@@ -202,6 +213,7 @@ static void fill_attempts(struct task *task, const struct evidence *evidence,
     }
     if (task->backtrace && status_is_failure(job->attempts[last].status))
         job->attempts[last].backtrace = xstrdup(task->backtrace);
+    quote_sanitizer(&job->attempts[last]);
     if (ended->text[0])
         job->attempts[last].leftovers = text_repaired(ended->text, strlen(ended->text));
     free(begun.items);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "run/memory_use.h"
 #include "run/session.h"
 #include "run/task.h"
 #include "run/watch.h"
@@ -87,6 +88,7 @@ static void tick(uv_timer_t *timer)
     int64_t now_us = clock_now_us();
     for (size_t i = 0; i < runner->sessions.count; i++)
         watch_session(runner->sessions.items[i], now_us);
+    memory_use_enforce(runner, now_us);
     if (runner->source && runner->source->tick && now_us >= runner->source_tick_us) {
         runner->source_tick_us = now_us + SOURCE_TICK_US;
         runner->source->tick(runner->source);

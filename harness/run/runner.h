@@ -10,6 +10,7 @@ struct runner_options {
     int64_t list_timeout_us;
     int64_t memory_limit_bytes; /* 0 for none. */
     bool full_exit;
+    bool backtraces;                   /* Of crashes and timeouts. */
     int live_output_fd;                /* Where tests' output is copied as it comes, or 0. */
     const struct string_list *wrapper; /* A command to run each test under. May be NULL. */
 };
@@ -26,6 +27,10 @@ unsigned runner_slots(const struct runner *runner);
 /* Returns when the source has no job to give and all its jobs are back. Programs stay open, so a
  * later call with another source finds their servers warm. After a signal it starts nothing. */
 void runner_run(struct runner *runner, struct source *source);
+
+/* Runs a job of one test on this terminal, under the wrapper if there is one and else under a
+ * debugger. Its program must be closed. */
+MUST_CHECK bool runner_debug(struct runner *runner, struct job *job, struct error *error);
 
 /* The signal that stopped the run, or 0. */
 int runner_signal(const struct runner *runner);

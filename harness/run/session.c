@@ -1,8 +1,6 @@
 #include "run/session.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "run/link.h"
 #include "run/outcome.h"
@@ -111,7 +109,7 @@ static void keeper_died(struct session *session)
     for (size_t i = 0; i <= session->tasks.count; i++) {
         struct task *task = i < session->tasks.count ? session->tasks.items[i] : session->server;
         bool is_serving = task == session->server && session->server_state == SERVER_READY;
-        pid_t pid = task && task->link == session->keeper_link ? task_header(task).pid : 0;
+        pid_t pid = task && task->link == session->keeper_link ? task_header(task).group : 0;
         /* The keeper led a session, which tells its processes from any that reused a number. */
         if (pid > 1 && !is_serving && (getsid(pid) < 0 || getsid(pid) == session->keeper->pid))
             kill(-pid, SIGKILL);
@@ -161,6 +159,7 @@ static void task_ended(struct session *session, struct task *task,
 {
     struct job *job = task->job;
     struct process_end end = watch_final_end(task, message);
+    task->left_processes = message->text[0] != '\0';
     if (task == session->server) {
         server_ended(session, &end);
         return;
@@ -252,14 +251,6 @@ static void link_readable(uv_poll_t *poll, int status, int events)
         drain(session, &session->keeper_link);
 }
 
-static void remove_folder(struct session *session)
-{
-    if (session->folder)
-        file_remove_tree(session->folder);
-    free(session->folder);
-    session->folder = NULL;
-}
-
 static void keeper_exited(uv_process_t *process, int64_t status, int number)
 {
     (void)status;
@@ -272,21 +263,18 @@ static void keeper_exited(uv_process_t *process, int64_t status, int number)
     handle_close_and_free(process);
     session->keeper = NULL;
     session->keeper_state = KEEPER_ABSENT;
-    remove_folder(session);
+    scratch_close(&session->scratch);
 }
 
 static bool start_keeper(struct session *session)
 {
     int far_end;
-    session->folder = path_join(session->runner->temporary_folder, "harness.XXXXXX");
-    if (!mkdtemp(session->folder) ||
+    if (!scratch_open(&session->scratch, session->runner->temporary_folder) ||
         !(session->keeper_link = link_open(session, link_readable, &far_end))) {
-        int cause = errno;
-        remove_folder(session);
-        errno = cause;
+        scratch_close(&session->scratch);
         return false;
     }
-    char *arguments[] = {session->runner->installation.keeper, session->folder, NULL};
+    char *arguments[] = {session->runner->installation.keeper, session->scratch.path, NULL};
     uv_stdio_container_t stdio[4] = {[3] = {.flags = UV_INHERIT_FD, .data.fd = far_end}};
     uv_process_options_t options = {.exit_cb = keeper_exited,
                                     .file = arguments[0],
@@ -300,7 +288,7 @@ static bool start_keeper(struct session *session)
     if (status < 0) {
         handle_close_and_free(keeper);
         link_close(&session->keeper_link);
-        remove_folder(session);
+        scratch_close(&session->scratch);
         errno = -status;
         return false;
     }
@@ -414,7 +402,7 @@ void session_free(struct session *session)
     session->program->session = NULL;
     if (session->keeper)
         handle_close_and_free(session->keeper);
-    remove_folder(session);
+    scratch_close(&session->scratch);
     buffer_release(&session->leftovers);
     free(session->tasks.items);
     free(session);

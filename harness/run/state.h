@@ -5,6 +5,7 @@
 #include "agent/wire.h"
 #include "run/installation.h"
 #include "run/runner.h"
+#include "run/scratch.h"
 
 #include <uv.h>
 
@@ -23,6 +24,7 @@ struct task {
     uint32_t id;
     int output_fd, job_fd;
     char *folder, *report_path, *input_path;
+    bool left_processes, in_debugger;
     bool guarded; /* Its report's path is tied to its process. */
 
     int64_t sent_us, limit_us, deadline_us, paused_us;
@@ -59,7 +61,9 @@ struct session {
     struct runner *runner;
     struct program *program;
     struct task_list tasks;
-    char *folder;
+    struct scratch scratch;
+    unsigned instruments;
+    bool instruments_known;
 
     enum keeper_state keeper_state;
     uv_process_t *keeper;
@@ -94,7 +98,7 @@ struct runner {
     bool *slot_taken;
     size_t jobs_out;
     uint32_t last_task_id;
-    int64_t start_us, source_tick_us;
+    int64_t start_us, source_tick_us, memory_check_us, tracing_us;
     bool cancelling;
     int signal;
 };

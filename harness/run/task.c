@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define GRACE_US SECOND_US
@@ -27,13 +26,15 @@ void task_reset(struct task *task)
     if (task->job_fd >= 0)
         close(task->job_fd);
     /* A set-up test's daemons may still need its folder, which then goes with the session's. */
-    if (task->folder && !task->job->keep_leftovers)
-        file_remove_tree(task->folder);
+    if (task->job->keep_leftovers)
+        free(task->folder);
+    else if (task->folder)
+        scratch_return_folder(&task->session->scratch, task->folder,
+                              task->link && !task->left_processes && task->job->kind != JOB_SERVE);
     if (task->report_path)
         unlink(task->report_path);
     if (task->input_path)
         unlink(task->input_path);
-    free(task->folder);
     free(task->report_path);
     free(task->input_path);
     free(task->backtrace);
@@ -75,12 +76,12 @@ static int64_t first_limit(const struct task *task)
                                 : task_test_limit(task, 0);
 }
 
-static bool open_files(struct task *task)
+bool task_open_files(struct task *task)
 {
-    task->folder = xformat("%s/%u", task->session->folder, task->id);
+    task->folder = scratch_take_folder(&task->session->scratch);
     task->output_fd = memfd_create("harness-output", MFD_CLOEXEC);
     task->job_fd = memfd_create("harness-job", MFD_CLOEXEC);
-    return task->output_fd >= 0 && task->job_fd >= 0 && mkdir(task->folder, 0700) == 0 &&
+    return task->folder && task->output_fd >= 0 && task->job_fd >= 0 &&
            fcntl(task->output_fd, F_SETFL, O_APPEND) == 0;
 }
 
@@ -88,7 +89,7 @@ bool task_start(struct task *task, struct link *link, int channel)
 {
     task->id = ++task->session->runner->last_task_id;
     struct wire_message message = {.kind = WIRE_START, .job = task->id};
-    if (open_files(task) && job_file_write(task, &message.flags) &&
+    if (task_open_files(task) && job_file_write(task, &message.flags) &&
         wire_send(link->fd, &message, (int[]){task->output_fd, task->job_fd, channel},
                   channel < 0 ? 2 : 3)) {
         task->link = link;

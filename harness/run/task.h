@@ -11,6 +11,9 @@ void task_free(struct task *task);
 /* Whether the job is for the fork server rather than for a new process. */
 bool task_is_forked(const struct task *task);
 
+/* On failure errno says why. */
+MUST_CHECK bool task_open_files(struct task *task);
+
 /* Asks the server at `link` to start it. A fork server's task passes its `channel`, any other -1.
  * On failure errno says why, and the task still waits. */
 MUST_CHECK bool task_start(struct task *task, struct link *link, int channel);

@@ -2,15 +2,18 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "run/backtrace.h"
 #include "run/outcome.h"
 #include "run/task.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define SILENT_SERVER_US (10 * SECOND_US)
 #define PROGRESS_INTERVAL_US (100 * MILLISECOND_US)
+#define TRACING_ALLOWANCE_US (5 * SECOND_US)
 #define FREEING_STEP_BYTES (INT64_C(8) << 20)
 
 static bool is_shared(const struct task *task)
@@ -47,6 +50,33 @@ static void free_middle_of_output(struct task *task, int64_t size)
         task->freed_bytes = end;
 }
 
+static void show_new_output(struct task *task, int64_t size)
+{
+    int fd = task->session->runner->options.live_output_fd;
+    while (fd > 0 && task->job->kind == JOB_TESTS && task->shown_bytes < size) {
+        AUTO_BUFFER chunk = {0};
+        size_t length = (size_t)SMALLER(size - task->shown_bytes, OUTPUT_KEPT_BYTES);
+        if (file_read_range(task->output_fd, task->shown_bytes, length, &chunk) == 0 ||
+            !file_write_all(fd, chunk.data, chunk.length))
+            return;
+        task->shown_bytes += (int64_t)chunk.length;
+    }
+}
+
+/* The loop waits meanwhile, so when thousands of tests crash, stacks get a quarter of the time. */
+static void read_stack(struct task *task, pid_t thread)
+{
+    struct runner *runner = task->session->runner;
+    int64_t before_us = clock_now_us();
+    pid_t pid = task_header(task).pid;
+    if (task->backtrace || pid <= 1 || !runner->options.backtraces ||
+        runner->tracing_us > TRACING_ALLOWANCE_US + (before_us - runner->start_us) / 4 ||
+        getsid(pid) != task->session->keeper->pid)
+        return;
+    task->backtrace = backtrace_of(pid, thread);
+    runner->tracing_us += clock_now_us() - before_us;
+}
+
 bool watch_task(struct task *task, int64_t now_us)
 {
     if (task->forced) {
@@ -55,19 +85,30 @@ bool watch_task(struct task *task, int64_t now_us)
         return now_us < task->kill_us + SILENT_SERVER_US;
     }
     int64_t size = file_size(task->output_fd);
+    show_new_output(task, size);
     free_middle_of_output(task, size);
     if (is_shared(task))
         follow_progress(task, now_us);
-    if (size > OUTPUT_LIMIT_BYTES)
+    if (size > OUTPUT_LIMIT_BYTES) {
         task_force_end(task, (struct process_end){END_OUTPUT_LIMIT, OUTPUT_LIMIT_BYTES}, 0);
-    else if (now_us >= task->deadline_us)
+    } else if (now_us >= task->deadline_us) {
+        read_stack(task, 0);
         task_force_end(task, (struct process_end){END_TIMED_OUT, task->limit_us},
                        task->deadline_us);
+    }
     return true;
 }
 
 void watch_stopped(struct task *task)
 {
+    pid_t thread = task_header(task).crashed_thread;
+    if (thread > 0) {
+        int64_t before_us = clock_now_us();
+        read_stack(task, thread);
+        task->paused_us += clock_now_us() - before_us;
+        task->deadline_us += clock_now_us() - before_us;
+        task_signal(task, SIGCONT);
+    }
     /* A test may stop itself and time out, but it must not hold up the others. */
     if (task->job->kind == JOB_SERVE && task->session->server_state == SERVER_READY)
         task_signal(task, SIGCONT);
@@ -76,10 +117,16 @@ void watch_stopped(struct task *task)
 struct process_end watch_final_end(struct task *task, const struct wire_message *ended)
 {
     int status = ended->value;
+    int64_t size = file_size(task->output_fd);
+    int64_t memory_limit = task->session->runner->options.memory_limit_bytes;
+    show_new_output(task, size);
     /* It may have ended in time, with the news still on its way. */
     if (task->forced && ended->end_us >= task->forced_us)
         return task->forced_end;
-    if (file_size(task->output_fd) > OUTPUT_LIMIT_BYTES)
+    if (task->job->kind == JOB_TESTS && memory_limit > 0 &&
+        ended->max_rss_kib > memory_limit / 1024)
+        return (struct process_end){END_MEMORY_LIMIT, memory_limit};
+    if (size > OUTPUT_LIMIT_BYTES)
         return (struct process_end){END_OUTPUT_LIMIT, OUTPUT_LIMIT_BYTES};
     if (task->job->kind == JOB_TESTS && !is_shared(task) &&
         ended->end_us - ended->start_us - task->paused_us > task->limit_us)

@@ -278,6 +278,12 @@ Test(gtest, status_from_main_fails_the_run)
         run_with_fault(modes[i], "main-status", "status 7");
 }
 
+Test(gtest, leaked_mock_fails_the_run)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
+        run_with_fault(modes[i], "leaked-mock", "leaked mock");
+}
+
 /* Some versions of GoogleTest report these tests as passed, though they never ran. */
 Test(gtest, skipping_environment_skips_every_test)
 {

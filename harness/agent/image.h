@@ -1,0 +1,12 @@
+/* What the agent can learn from the files of the running program, without libelf. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Finds each name among the exported symbols, else among the program's own if it is not stripped.
+ * An address is NULL where there is none. */
+void image_find_symbols(const char *const *names, void **addresses, size_t count);
+
+/* Whether a sanitizer or a coverage tool has work to do at exit. */
+bool image_is_instrumented(void);

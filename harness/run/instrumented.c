@@ -1,0 +1,92 @@
+#include "run/instrumented.h"
+
+#include "adapter/adapter.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+unsigned instruments_of(const struct program *program)
+{
+    struct candidate file;
+    struct error ignored;
+    unsigned instruments = 0;
+    if (!program->executable || !candidate_open(&file, program->executable, &ignored))
+        return 0;
+    if (candidate_needs(&file, "libasan.so") || candidate_needs(&file, "libclang_rt.asan"))
+        instruments |= INSTRUMENT_SHARED_ASAN;
+    if (candidate_needs(&file, "libubsan.so") || candidate_imports(&file, "__ubsan_handle") ||
+        candidate_holds_text(&file, "UndefinedBehavior", "Sanitizer"))
+        instruments |= INSTRUMENT_UBSAN;
+    if (candidate_has_section(&file, "__llvm_prf_cnts"))
+        instruments |= INSTRUMENT_LLVM_COVERAGE;
+    candidate_close(&file);
+    return instruments;
+}
+
+const char *variable_under(const struct settings *settings, const char *name)
+{
+    const char *value = getenv(name);
+    for (size_t i = 0; i < settings->environment.count; i++) {
+        const char *rest = text_after(settings->environment.items[i], name);
+        if (rest && (*rest == '=' || *rest == '\0'))
+            value = *rest ? rest + 1 : NULL;
+    }
+    return value;
+}
+
+/* The user's options come last, so they win. */
+static char *with_defaults(const struct settings *settings, const char *name, const char *defaults)
+{
+    const char *own = variable_under(settings, name);
+    return xformat("%s=%s%s%s", name, defaults, own ? ":" : "", own ? own : "");
+}
+
+/* Only with %m do processes merge their counts under a lock rather than overwrite each other's. */
+static char *merging_profile_name(const char *name)
+{
+    const char *extension = strrchr(path_name(name), '.');
+    for (const char *mark = name; (mark = strchr(mark, '%')); mark++)
+        if (mark[1 + strspn(mark + 1, "0123456789")] == 'm')
+            return xformat("LLVM_PROFILE_FILE=%s", name);
+    return xformat("LLVM_PROFILE_FILE=%.*s-%%m%s",
+                   (int)(extension ? (size_t)(extension - name) : strlen(name)), name,
+                   extension ? extension : "");
+}
+
+void instruments_add_environment(unsigned instruments, const struct settings *settings,
+                                 struct string_list *environment)
+{
+    const char *profile = variable_under(settings, "LLVM_PROFILE_FILE");
+    /* The agent comes before ASan but replaces none of its functions. Preloading ASan instead would
+     * also put it into the shell of a wrapper script. */
+    if (instruments & INSTRUMENT_SHARED_ASAN)
+        string_list_add_owned(environment,
+                              with_defaults(settings, "ASAN_OPTIONS", "verify_asan_link_order=0"));
+    /* By itself UBSan prints its finding and lets the test pass. */
+    if (instruments & INSTRUMENT_UBSAN)
+        string_list_add_owned(environment, with_defaults(settings, "UBSAN_OPTIONS",
+                                                         "halt_on_error=1:print_stacktrace=1"));
+    if (profile && *profile)
+        string_list_add_owned(environment, merging_profile_name(profile));
+    else if (instruments & INSTRUMENT_LLVM_COVERAGE)
+        string_list_add_owned(environment, merging_profile_name("default.profraw"));
+}
+
+char *sanitizer_summary(const char *output)
+{
+    const char *mark = strstr(output, ": runtime error: ");
+    for (const char *at = output; !mark && (at = strstr(at, "SUMMARY: ")); at++) {
+        const char *tool = at + strlen("SUMMARY: ");
+        size_t length = strcspn(tool, ":\n");
+        if (length > strlen("Sanitizer") &&
+            text_starts_with(tool + length - strlen("Sanitizer"), "Sanitizer:"))
+            return xstrndup(tool, strcspn(tool, "\n"));
+    }
+    if (!mark)
+        return NULL;
+    while (mark > output && mark[-1] != '\n')
+        mark--;
+    return xstrndup(mark, strcspn(mark, "\n"));
+}

@@ -1,0 +1,69 @@
+#include "run/scratch.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A folder's time of change is set a little into the past, where no later change can leave it. */
+static struct timespec untouched_time(void)
+{
+    static time_t seconds;
+    if (seconds == 0)
+        seconds = time(NULL) - 2;
+    return (struct timespec){.tv_sec = seconds};
+}
+
+static char *forget(char *path)
+{
+    int cause = errno;
+    free(path);
+    errno = cause;
+    return NULL;
+}
+
+bool scratch_open(struct scratch *scratch, const char *parent)
+{
+    char *path = path_join(parent, "harness.XXXXXX");
+    scratch->path = mkdtemp(path) ? path : forget(path);
+    return scratch->path != NULL;
+}
+
+char *scratch_take_folder(struct scratch *scratch)
+{
+    if (scratch->untouched.count > 0)
+        return scratch->untouched.items[--scratch->untouched.count];
+    char *folder = xformat("%s/%u", scratch->path, ++scratch->made);
+    if (mkdir(folder, 0700) < 0)
+        return forget(folder);
+    utimensat(AT_FDCWD, folder, (struct timespec[]){untouched_time(), untouched_time()}, 0);
+    return folder;
+}
+
+void scratch_return_folder(struct scratch *scratch, char *folder, bool may_reuse)
+{
+    struct stat status;
+    if (may_reuse && lstat(folder, &status) == 0 && status.st_mode == (S_IFDIR | 0700) &&
+        status.st_mtim.tv_sec == untouched_time().tv_sec && status.st_mtim.tv_nsec == 0) {
+        string_list_add_owned(&scratch->untouched, folder);
+        return;
+    }
+    file_remove_tree(folder);
+    free(folder);
+}
+
+void scratch_close(struct scratch *scratch)
+{
+    int cause = errno;
+    if (scratch->path)
+        file_remove_tree(scratch->path);
+    free(scratch->path);
+    string_list_release(&scratch->untouched);
+    *scratch = (struct scratch){0};
+    errno = cause;
+}

@@ -1,0 +1,20 @@
+/* A session's temporary folder, and the private folders in it. Making and removing a folder can
+ * cost half as much as a fork, so one that a test never touched serves the next. */
+#pragma once
+
+#include "base/string_list.h"
+
+/* Valid when zeroed, which is closed. */
+struct scratch {
+    char *path;
+    struct string_list untouched;
+    unsigned made;
+};
+
+/* These two set errno on failure. */
+MUST_CHECK bool scratch_open(struct scratch *scratch, const char *parent);
+char *scratch_take_folder(struct scratch *scratch);
+
+/* Takes over `folder`, and removes it unless it is as it was made and `may_reuse`. */
+void scratch_return_folder(struct scratch *scratch, char *folder, bool may_reuse);
+void scratch_close(struct scratch *scratch);
