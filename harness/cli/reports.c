@@ -77,3 +77,23 @@ bool reports_write(const struct reports *reports, struct results *results)
     }
     return all_written;
 }
+
+bool reports_open(struct reports *reports, struct error *error)
+{
+    return reports_check(reports, error);
+}
+
+void reports_follow(struct reports *reports, const struct event *event)
+{
+    (void)reports, (void)event;
+}
+
+int reports_finish(struct reports *reports, struct results *results, int status)
+{
+    return reports_write(reports, results) ? status : LARGER(status, EXIT_NO_ANSWER);
+}
+
+void reports_close(struct reports *reports)
+{
+    *reports = (struct reports){0};
+}
