@@ -1,6 +1,7 @@
 /* The fork point "main": after the static constructors, with each job's own arguments. */
 #include "agent/agent.h"
 #include "agent/gtest.h"
+#include "agent/report_guard.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -17,6 +18,8 @@ static int stop_before_main(int argc, char **argv, char **environment)
     if (agent_is_serving())
         gtest_prepare();
     const struct agent_job *job = agent_next_job(NULL);
+    if (job)
+        report_guard_install(job);
     if (!job || !agent_is_serving())
         return suite_main(argc, argv, environ);
     gtest_enter(job);

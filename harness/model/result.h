@@ -42,7 +42,8 @@ struct attempt {
     int64_t start_us; /* From the start of the run. */
     int64_t duration_us, cpu_us, max_rss_kib;
     unsigned slot;
-    int signal; /* What ended a crashed test, or 0. */
+    int signal;         /* What ended a crashed test, or 0. */
+    bool is_hard_error; /* A failure that stays one when the test is expected to fail. */
     char *message;
     char *location; /* "file:line" of the failure, else of the test. */
     char *output;

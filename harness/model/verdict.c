@@ -87,6 +87,7 @@ void verdict_join(struct completion *completion, const struct process_end *end,
 {
     struct buffer *message = &completion->message;
     attempt->status = judge(completion, end);
+    attempt->is_hard_error = completion->is_hard_error || end->kind == END_NOT_STARTED;
     if (attempt->status == STATUS_CRASHED && end->kind == END_SIGNALED)
         attempt->signal = (int)end->value;
     while (message->length > 0 && message->data[message->length - 1] == '\n')

@@ -31,6 +31,7 @@ struct completion {
     size_t sequence;    /* How many tests of the process began before it. */
     enum status status; /* Passed, failed, skipped or xfailed. Failed may be set before the end. */
     bool explains_exit; /* The adapter has already judged the exit status. */
+    bool is_hard_error; /* If it fails, that is not the failure which was expected of it. */
     bool expects_end;   /* The test declared `expected_end`, and got to where that counts. */
     struct process_end expected_end;
     struct buffer message; /* Raw bytes. */

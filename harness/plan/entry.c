@@ -46,7 +46,7 @@ void entry_end_attempt(struct entry *entry, struct attempt *attempt)
         entry->to_start++;
         return;
     }
-    if (test->settings->expected_failure)
+    if (test->settings->expected_failure && !attempt->is_hard_error)
         apply_expected_failure(test->settings->expected_failure, attempt);
     if (status_is_failure(attempt->status)) {
         bool retry = entry->retries_used < test->settings->retries;

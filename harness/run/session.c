@@ -177,6 +177,11 @@ static void task_ended(struct session *session, struct task *task,
         task_reset(task);
         return;
     }
+    if (job->kind == JOB_LIST && !task->forced && (job->error || job->program->tests.count == 0) &&
+        program_fall_back_to_whole(job->program)) {
+        free(job->error);
+        job->error = NULL;
+    }
     return_task(session, task);
 }
 
