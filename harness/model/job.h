@@ -3,6 +3,7 @@
 
 #include "model/program.h"
 #include "model/result.h"
+#include "model/state.h"
 
 enum job_kind {
     JOB_LIST,  /* Fills the program's suites and tests. */
@@ -18,6 +19,7 @@ struct job {
     struct test_list tests; /* In the order wanted, which some frameworks cannot follow. */
     bool new_process;       /* Rather than a fork. */
     bool keep_leftovers;    /* What it leaves running lives until the program is closed. */
+    bool note_state;        /* Fills `state`, which slows the job down. */
     bool shuffled;          /* The framework shuffles them by `seed`. */
     uint32_t seed;
     unsigned rounds; /* How often the process runs them. The verdicts are the last round's. */
@@ -32,6 +34,7 @@ struct job {
     char *error;              /* A listing failed, or a process ended badly outside any test. */
     char *leftovers;          /* JOB_CLOSE: the processes that were ended with the server. */
     char *output;             /* JOB_CLOSE: what the server itself printed. */
+    struct state_list state;  /* What its tests left changed. Empty if that cannot be told. */
     bool cancelled;
 };
 

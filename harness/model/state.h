@@ -1,0 +1,39 @@
+/* What a process left changed between just before its tests and just after them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+#include <stdbool.h>
+
+/* How likely a change is to matter to another test, going by the change alone. */
+enum state_weight {
+    STATE_INCIDENTAL, /* Such as a static that was merely initialised on first use. */
+    STATE_UNNAMED,    /* Known only by library and offset. */
+    STATE_IN_LIBRARY,
+    STATE_DIRECT, /* The suite's own variable, or a setting of the process. */
+};
+
+struct state_change {
+    /* "global", "heap" (named by the global that reaches it), "environment", "directory", "signal",
+     * "locale", "rounding", "umask", "descriptor", "thread" or "attribute" (of a Python class). */
+    char *kind;
+    char *name;
+    char *location; /* "file:line", else a library's file name, else NULL. */
+    enum state_weight weight;
+};
+
+/* Valid when zeroed. */
+struct state_list {
+    ARRAY_OF(struct state_change);
+};
+
+/* Copies the strings. */
+void state_list_add(struct state_list *list, const struct state_change *change);
+void state_list_release(struct state_list *list);
+
+/* Whether both are about the same piece of state. */
+bool state_change_same(const struct state_change *left, const struct state_change *right);
+
+/* Adds one line without its newline, such as "op_registry (passes.cc:12)". */
+void state_change_describe(const struct state_change *change, struct buffer *out);
