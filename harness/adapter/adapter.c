@@ -2,11 +2,13 @@
 
 extern const struct adapter criterion_adapter;
 extern const struct adapter gtest_adapter;
+extern const struct adapter pytest_adapter;
 
 const struct adapter *const adapters[] = {
     /* A plain program comes last, since any executable file could be one. */
     &criterion_adapter,
     &gtest_adapter,
+    &pytest_adapter,
     /* The end. */
     NULL,
 };

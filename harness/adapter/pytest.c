@@ -1,0 +1,221 @@
+/* pytest suites: one program for each root directory, which is its path, and one suite for each
+ * file. The other half is agent/python/pytest_main.py. */
+#include "adapter/pytest_root.h"
+#include "adapter/python.h"
+#include "adapter/records.h"
+#include "agent/wire.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The program's variant: plugins that keep a plain pytest from running tests in the order given. */
+enum {
+    USES_XDIST = 1 << 0,
+    USES_FORKED = 1 << 1,
+    USES_RANDOMLY = 1 << 2,
+    USES_RANDOM_ORDER = 1 << 3,
+};
+
+struct details {
+    bool is_configured, uses_testpaths;
+    const struct string_list *excludes;
+    char python[PATH_MAX]; /* The one that has pytest, once a listing has shown it. */
+};
+
+static bool recognise(const struct candidate *file, struct program *program)
+{
+    struct pytest_place place;
+    if (!pytest_place_of(file, program->root, &place))
+        return false;
+    struct details *details = xcalloc(1, sizeof *details);
+    details->is_configured = place.is_configured;
+    details->uses_testpaths = place.uses_testpaths;
+    details->excludes = file->excludes;
+    program->details = details;
+    program->takes_agent = true;
+    free(program->path);
+    program->path = place.root;
+    program_set_id(program, place.root);
+    string_list_add_owned(&program->inputs, place.input);
+    return true;
+}
+
+/* Whether pytest comes to `path` when it is given `input`. */
+static bool leads_to(const char *input, const char *path)
+{
+    const char *rest = text_after(path, input);
+    return rest && (*rest == '\0' ||
+                    (*rest == '/' && (!text_ends_with(path, ".py") || pytest_is_test_file(path))));
+}
+
+static bool absorb(struct program *earlier, const struct program *found)
+{
+    struct string_list *inputs = &earlier->inputs;
+    const char *input = found->inputs.items[0];
+    size_t kept = 0;
+    if (strcmp(earlier->path, found->path) != 0)
+        return false;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (leads_to(inputs->items[i], input))
+            return true;
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (leads_to(input, inputs->items[i]))
+            free(inputs->items[i]);
+        else
+            inputs->items[kept++] = inputs->items[i];
+    }
+    inputs->count = kept;
+    string_list_add(inputs, input);
+    ((struct details *)earlier->details)->uses_testpaths = false;
+    return true;
+}
+
+/* Only a program without a Python is "listed" this way, by its error. */
+static bool list_unstarted(struct program *program)
+{
+    AUTO_STRING_LIST pythons = {0};
+    struct error error;
+    if (python_find(program->python, &pythons, &error))
+        return false;
+    suite_error_list_add(&program->errors, program->id, error.message);
+    return true;
+}
+
+static void add_pythons(const struct program *program, struct string_list *pythons)
+{
+    const struct details *details = program->details;
+    struct error error;
+    if (details->python[0])
+        string_list_add(pythons, details->python);
+    else if (!python_find(program->python, pythons, &error))
+        string_list_add(pythons, "python3");
+}
+
+static void add_word(struct string_list *arguments, const char *name, const char *value)
+{
+    string_list_add_owned(arguments, xformat("%s=%s", name, value));
+}
+
+static void add_words(struct string_list *arguments, const char *name,
+                      const struct string_list *values)
+{
+    for (size_t i = 0; values && i < values->count; i++)
+        add_word(arguments, name, values->items[i]);
+}
+
+/* A new process collects only the files of its tests. */
+static void add_needed_files(const struct job *job, struct string_list *arguments)
+{
+    struct map seen = {0};
+    for (size_t i = 0; i < job->tests.count; i++) {
+        struct suite *suite = job->tests.items[i]->suite;
+        if (map_get(&seen, suite->path))
+            continue;
+        map_put(&seen, suite->path, suite);
+        add_word(arguments, "only", suite->path);
+    }
+    map_release(&seen);
+}
+
+static void request(const struct job *job, struct request *request)
+{
+    const struct program *program = job->program;
+    const struct details *details = program->details;
+    struct string_list *arguments = &request->arguments;
+    AUTO_STRING_LIST pythons = {0};
+    add_pythons(program, &pythons);
+    python_add_start(arguments, &pythons, request->agent_folder, "pytest_main", "pytest");
+    add_word(arguments, "agent", request->agent_path);
+    add_word(arguments, "root", program->path);
+    add_word(arguments, "ids", program->root);
+    add_words(arguments, "input", &program->inputs);
+    add_words(arguments, "exclude", details->excludes);
+    add_words(arguments, "shared", &job->settings->shared_fixtures);
+    if (details->uses_testpaths)
+        add_word(arguments, "testpaths", "yes");
+    for (const struct pytest_mark *mark = pytest_marks; !details->is_configured && mark->name;
+         mark++)
+        string_list_add_owned(arguments, xformat("mark=%s=%s", mark->name, mark->section));
+    add_needed_files(job, arguments);
+    string_list_add(arguments, "--");
+    string_list_add_all(arguments, &job->settings->arguments);
+}
+
+static bool read_listing(struct program *program, const struct evidence *evidence,
+                         struct error *error)
+{
+    struct details *details = program->details;
+    size_t offset = 0;
+    const struct wire_record *first =
+        wire_next_record(evidence->records.data, evidence->records.length, &offset);
+    if (!first || first->kind != RECORD_PRIVATE)
+        return error_set(error, "pytest did not get as far as collecting them");
+    snprintf(details->python, sizeof details->python, "%s", wire_record_text(first));
+    program->variant = (unsigned)first->value;
+    return records_read_listing(program, evidence, error);
+}
+
+static void add_plain_pytest(const struct job *job, struct string_list *arguments)
+{
+    AUTO_STRING_LIST pythons = {0};
+    add_pythons(job->program, &pythons);
+    string_list_add(arguments, pythons.items[0]);
+    string_list_add(arguments, "-m");
+    string_list_add(arguments, "pytest");
+    string_list_add_all(arguments, &job->settings->arguments);
+    if (job->program->variant & USES_XDIST)
+        string_list_add(arguments, "-n0");
+}
+
+static void add_node_ids(const struct job *job, struct string_list *arguments)
+{
+    AUTO_FREE char *here = path_absolute(".");
+    for (size_t i = 0; i < job->tests.count; i++) {
+        const struct test *test = job->tests.items[i];
+        const char *name = strstr(test->key, "::");
+        AUTO_FREE char *path = path_from(job->settings->directory ? job->settings->directory : here,
+                                         test->suite->path);
+        string_list_add_owned(
+            arguments, xformat("%s%s%s", path[0] == '-' ? "./" : "", path, name ? name : ""));
+    }
+}
+
+static void debug_command(const struct job *job, struct string_list *arguments)
+{
+    add_plain_pytest(job, arguments);
+    string_list_add(arguments, "--trace");
+    string_list_add(arguments, "--pdb");
+    add_node_ids(job, arguments);
+}
+
+static bool native_command(const struct job *job, struct string_list *arguments)
+{
+    if (job->program->variant & (USES_FORKED | USES_RANDOM_ORDER))
+        return false;
+    add_plain_pytest(job, arguments);
+    if (job->program->variant & USES_RANDOMLY)
+        string_list_add(arguments, "--randomly-dont-reorganize");
+    if (job->rounds > 1)
+        string_list_add(arguments, "--keep-duplicates");
+    for (unsigned round = 0; round < job->rounds; round++)
+        add_node_ids(job, arguments);
+    return true;
+}
+
+const struct adapter pytest_adapter = {
+    .name = "pytest",
+    .fork_point = "pytest",
+    .loads_agent = true,
+    .recognise = recognise,
+    .absorb = absorb,
+    .list_unstarted = list_unstarted,
+    .request = request,
+    .read_listing = read_listing,
+    .read_run = records_read_run,
+    .debug_command = debug_command,
+    .native_command = native_command,
+};

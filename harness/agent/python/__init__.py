@@ -1,0 +1,1 @@
+"""The parts of harness that run inside the user's Python. start.py loads them as `_harness`."""

@@ -1,0 +1,103 @@
+/* What bridge.py calls through ctypes, with the interpreter's lock held. */
+#include "agent/agent.h"
+#include "agent/fork_safety.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef void fork_step(void);
+
+AGENT_EXPORT bool harness_python_attach(const char *fork_point, fork_step *before,
+                                        fork_step *in_parent, fork_step *in_child);
+AGENT_EXPORT bool harness_python_is_serving(void);
+AGENT_EXPORT bool harness_python_can_fork(void);
+AGENT_EXPORT bool harness_python_next_job(void);
+AGENT_EXPORT uint32_t harness_python_job_flags(void);
+AGENT_EXPORT uint32_t harness_python_job_rounds(void);
+AGENT_EXPORT const char *harness_python_job_key(size_t position);
+AGENT_EXPORT const char *harness_python_job_argument(size_t position);
+AGENT_EXPORT const char *harness_python_temporary_folder(void);
+AGENT_EXPORT void harness_python_record(uint32_t kind, size_t position, int64_t value,
+                                        const char *text, size_t length);
+AGENT_EXPORT void harness_python_exit(int status);
+
+static fork_step *before_fork, *after_fork_in_parent, *after_fork_in_child;
+static const struct agent_job *job;
+
+static pid_t fork_interpreter(void)
+{
+    before_fork();
+    pid_t pid = fork();
+    int cause = errno;
+    if (pid == 0)
+        after_fork_in_child();
+    else
+        after_fork_in_parent();
+    errno = cause;
+    return pid;
+}
+
+static struct server_hooks hooks = {.fork = fork_interpreter};
+
+bool harness_python_attach(const char *fork_point, fork_step *before, fork_step *in_parent,
+                           fork_step *in_child)
+{
+    before_fork = before;
+    after_fork_in_parent = in_parent;
+    after_fork_in_child = in_child;
+    return agent_stops_at(fork_point);
+}
+
+bool harness_python_is_serving(void)
+{
+    return agent_is_serving();
+}
+
+bool harness_python_can_fork(void)
+{
+    char reason[WIRE_TEXT_BYTES];
+    return fork_safety_check(&hooks, reason, sizeof reason);
+}
+
+bool harness_python_next_job(void)
+{
+    job = agent_next_job(&hooks);
+    return job != NULL;
+}
+
+uint32_t harness_python_job_flags(void)
+{
+    return job->header->flags;
+}
+
+uint32_t harness_python_job_rounds(void)
+{
+    return job->header->rounds;
+}
+
+const char *harness_python_job_key(size_t position)
+{
+    return position < job->test_count ? job->tests[position].key : NULL;
+}
+
+const char *harness_python_job_argument(size_t position)
+{
+    return position < (size_t)job->argc ? job->argv[position] : NULL;
+}
+
+const char *harness_python_temporary_folder(void)
+{
+    return getenv("TMPDIR");
+}
+
+void harness_python_record(uint32_t kind, size_t position, int64_t value, const char *text,
+                           size_t length)
+{
+    agent_job_record(job, kind, position, value, text, length);
+}
+
+void harness_python_exit(int status)
+{
+    exit(status);
+}

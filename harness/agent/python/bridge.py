@@ -1,0 +1,158 @@
+"""The agent library as Python sees it: the fork server, jobs and their records.
+
+    agent = Agent(path, "fork-point")
+    ...import and prepare...
+    job = agent.next_job()
+
+The numbers here are those of wire.h.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from typing import Any, Callable, NoReturn
+
+from . import forking
+
+RECORD_SUITE, RECORD_LISTED, RECORD_ERROR, RECORD_LIST_END, RECORD_LOCATION = range(5)
+RECORD_BEGIN, RECORD_MESSAGE, RECORD_FAILURE = range(5, 8)
+RECORD_END = 10
+RECORD_PRIVATE = 64
+PASSED, FAILED, SKIPPED, XFAILED = range(4)
+
+_LISTING, _FULL_EXIT = 1, 2
+_CHANNEL_FD = 60
+
+# Each function's result, and then its arguments.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "attach": (ctypes.c_bool, ctypes.c_char_p, *[ctypes.c_void_p] * 3),
+    "is_serving": (ctypes.c_bool,),
+    "can_fork": (ctypes.c_bool,),
+    "next_job": (ctypes.c_bool,),
+    "job_flags": (ctypes.c_uint32,),
+    "job_rounds": (ctypes.c_uint32,),
+    "job_key": (ctypes.c_char_p, ctypes.c_size_t),
+    "job_argument": (ctypes.c_char_p, ctypes.c_size_t),
+    "temporary_folder": (ctypes.c_char_p,),
+    "record": (
+        None,
+        ctypes.c_uint32,
+        ctypes.c_size_t,
+        ctypes.c_int64,
+        ctypes.c_char_p,
+        ctypes.c_size_t,
+    ),
+    "exit": (None, ctypes.c_int),
+}
+
+# A test may patch these.
+_getpid = os.getpid
+_exit = os._exit
+
+
+def encode(text: str) -> bytes:
+    """Gives undecodable bytes back, and spells out other lone surrogates."""
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "backslashreplace")
+
+
+def _all_of(get: Callable[[int], bytes | None]) -> list[bytes]:
+    texts: list[bytes] = []
+    while (text := get(len(texts))) is not None:
+        texts.append(text)
+    return texts
+
+
+class _Library:
+    def __init__(self, path: str) -> None:
+        library = ctypes.PyDLL(path)
+        for name, (result, *arguments) in _SIGNATURES.items():
+            function = getattr(library, "harness_python_" + name)
+            function.restype, function.argtypes = result, arguments
+            setattr(self, name, function)
+
+
+class Job:
+    """What this process is to do: list the tests, or run those with `keys`, `rounds` times."""
+
+    def __init__(self, library: Any, is_forked: bool) -> None:
+        flags = library.job_flags()
+        self._library = library
+        self._pid = _getpid()
+        self.is_forked = is_forked
+        self.is_listing = bool(flags & _LISTING)
+        self.wants_full_exit = bool(flags & _FULL_EXIT)
+        self.rounds: int = library.job_rounds()
+        self.keys = _all_of(library.job_key)
+
+    def arguments(self) -> list[str]:
+        """The command line that the adapter gave this job, from the interpreter on."""
+        return [os.fsdecode(word) for word in _all_of(self._library.job_argument)]
+
+    def record(self, kind: int, position: int = 0, value: int = 0, text: str = "") -> None:
+        data = encode(text)
+        self._library.record(kind, position, value, data, len(data))
+
+    def end_if_copy(self) -> None:
+        """Ends a process that a test forked and then let return into our code."""
+        if _getpid() != self._pid:
+            _exit(0)
+
+    def exit(self, last_step: Callable[[], None] | None = None) -> NoReturn:
+        """Ends a forked job after the exit handlers that it registered, and then `last_step`."""
+        forking.run_exit_handlers()
+        if last_step:
+            last_step()
+        if self.wants_full_exit:
+            ctypes.pythonapi.Py_Exit(0)
+        self._library.exit(0)
+        raise AssertionError("exit returned")
+
+
+class Agent:
+    """Make it before any of the user's code runs: it hides harness's variable and descriptor."""
+
+    def __init__(self, path: str, fork_point: str) -> None:
+        api = ctypes.pythonapi
+        steps = api.PyOS_BeforeFork, api.PyOS_AfterFork_Parent, api.PyOS_AfterFork_Child
+        self._library: Any = _Library(path)
+        if not self._library.attach(fork_point.encode(), *steps):
+            raise SystemExit("this file is started by harness, not by hand")
+        os.environ.pop("HARNESS_AGENT", None)
+        self._inheritance = forking.Inheritance()
+        self.is_serving: bool = self._library.is_serving()
+
+    def can_fork(self) -> bool:
+        """Whether next_job would serve now. Stops the thread pools that can be stopped."""
+        forking.pause_openmp()
+        with forking.OutputCopies():
+            return bool(self._library.can_fork())
+
+    def leave_serving_to_copy(self) -> bool:
+        """Forks. Returns False in the copy, which is to call next_job and then os._exit, and True
+        here once the copy has ended. Threads and children of this process live on meanwhile."""
+        pid = self._inheritance.fork()
+        if pid == 0:
+            return False
+        os.close(_CHANNEL_FD)
+        if os.waitpid(pid, 0)[1] != 0:
+            _exit(1)
+        return True
+
+    def next_job(self) -> Job | None:
+        """In a server this returns in each forked child with its job, and at last with None in the
+        server. In a process that was started for one job it returns that job at once."""
+        library = self._library
+        if not self.is_serving:
+            library.next_job()
+            return Job(library, is_forked=False)
+        self._inheritance.prepare()
+        with forking.OutputCopies():
+            if not library.next_job():
+                return None
+        job = Job(library, is_forked=True)
+        self._inheritance.adopt(library.temporary_folder(), job.wants_full_exit)
+        return job

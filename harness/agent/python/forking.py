@@ -1,0 +1,142 @@
+"""What makes a forked interpreter look like one that was started for its job."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import faulthandler
+import gc
+import os
+import random
+import signal
+import sys
+import tempfile
+import warnings
+import weakref
+from typing import Any
+
+_STDERR = 2
+_OMP_PAUSE_SOFT = 1
+_GENERATOR_WORDS = 624
+_MOST_GENERATOR_TURNS = 300
+
+
+class OutputCopies:
+    """Parks the descriptors that copy our output, such as faulthandler's. On leaving they copy the
+    output again, which in a forked child is that child's own."""
+
+    def __enter__(self) -> None:
+        self._copies: list[tuple[int, bool]] = []
+        output = os.fstat(_STDERR)
+        with open(os.devnull, "wb") as nowhere:
+            for fd in map(int, os.listdir("/proc/self/fd")):
+                try:
+                    is_copy = fd > _STDERR and os.path.samestat(os.fstat(fd), output)
+                except OSError:  # The listing's own descriptor.
+                    continue
+                if is_copy:
+                    self._copies.append((fd, os.get_inheritable(fd)))
+                    os.dup2(nowhere.fileno(), fd)
+
+    def __exit__(self, *exception: object) -> None:
+        for fd, inheritable in self._copies:
+            os.dup2(_STDERR, fd, inheritable)
+
+
+def pause_openmp() -> None:
+    """Ends GNU OpenMP's threads, which start again on demand. The agent cannot find the library,
+    because Python loads extensions privately and wheels bring copies under other names."""
+    with open("/proc/self/maps", "rb") as maps:
+        paths = {line.split(None, 5)[5].rstrip(b"\n") for line in maps if b"/libgomp" in line}
+    for path in paths:
+        try:
+            ctypes.CDLL(os.fsdecode(path), os.RTLD_NOLOAD).omp_pause_resource_all(_OMP_PAUSE_SOFT)
+        except (AttributeError, OSError):  # Too old; the threads are then found and reported.
+            continue
+
+
+def _follows_from(start: Any, state: Any) -> bool:
+    """Whether drawing numbers, rather than seeding, led a generator from `start` to `state`."""
+    generator = random.Random()
+    generator.setstate(start)
+    for _ in range(_MOST_GENERATOR_TURNS):
+        if generator.getstate()[1][:_GENERATOR_WORDS] == state[1][:_GENERATOR_WORDS]:
+            return True
+        generator.getrandbits(32 * _GENERATOR_WORDS)
+    return False
+
+
+class Inheritance:
+    """Made at start-up, prepared in the server, and adopted by each child."""
+
+    def __init__(self) -> None:
+        self._first_random_state = random.getstate()
+        self._seeded_state: Any = None
+        self._server_folder = os.environ.get("TMPDIR")
+
+    def fork(self) -> int:
+        state = random.getstate()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # About threads.
+            pid = os.fork()
+        random.setstate(state)
+        return pid
+
+    def prepare(self) -> None:
+        # Python reseeds `random` in a child. That is right unless the suite chose a seed.
+        if not _follows_from(self._first_random_state, random.getstate()):
+            self._seeded_state = random.getstate()
+        pause_openmp()
+        # A collection in a child would write to, and so copy, every page of the heap.
+        gc.collect()
+        gc.freeze()
+
+    def adopt(self, temporary_folder: bytes | None, keep_exit_handlers: bool) -> None:
+        if self._seeded_state:
+            random.setstate(self._seeded_state)
+        if temporary_folder:
+            self._use_folder(os.fsdecode(temporary_folder))
+        if not keep_exit_handlers:
+            _forget_exit_handlers()
+
+    def _use_folder(self, folder: str) -> None:
+        chosen = os.environ.get("TMPDIR")
+        if chosen == self._server_folder:
+            os.environ["TMPDIR"] = folder
+            if tempfile.tempdir == chosen:
+                tempfile.tempdir = None
+        elif chosen is not None:  # The suite's own choice stands.
+            os.environ["TMPDIR"] = chosen
+
+
+def _forget_exit_handlers() -> None:
+    """Those from before the fork would remove what the other children still use."""
+    atexit._clear()
+    finalize: Any = weakref.finalize
+    finalize._registered_with_atexit = False
+    for finalizer in finalize._registry.values():
+        finalizer.atexit = False
+
+
+def run_exit_handlers() -> None:
+    atexit._run_exitfuncs()
+    # It was registered on import, but it ends only the calling process's own workers.
+    multiprocessing = sys.modules.get("multiprocessing.util")
+    if multiprocessing:
+        multiprocessing._exit_function()
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except (AttributeError, OSError, ValueError):  # A test may close or replace them.
+            pass
+
+
+def _stop_tracing_termination() -> None:
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        faulthandler.unregister(signal.SIGTERM)
+
+
+def trace_termination() -> None:
+    """Shows where each thread stands when this process, but no fork of it, runs out of time."""
+    faulthandler.register(signal.SIGTERM, _STDERR, chain=True)
+    os.register_at_fork(after_in_child=_stop_tracing_termination)

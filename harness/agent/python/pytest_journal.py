@@ -1,0 +1,94 @@
+"""Carries the children's reports to the server, for plugins that report at the session's end."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import tempfile
+from typing import Any
+
+import pytest
+
+from .pytest_listing import Listing
+from .pytest_terminal import Terminal
+
+_LENGTH_BYTES = 8
+_open, _write, _close = os.open, os.write, os.close  # A test may patch them.
+
+
+def _plain(value: Any) -> Any:
+    """`value` in the types that marshal takes."""
+    if isinstance(value, dict):
+        return {_plain(key): _plain(part) for key, part in value.items()}
+    if isinstance(value, (list, tuple)):
+        return (list if isinstance(value, list) else tuple)(map(_plain, value))
+    is_plain = type(value) in (type(None), bool, int, float, str, bytes)
+    return value if is_plain else "".join(str(value))  # Never a subclass of str.
+
+
+def _unfinished_report(item: pytest.Item) -> pytest.TestReport:
+    message = "the test did not finish; see harness's report"
+    return pytest.TestReport(item.nodeid, item.location, {}, "failed", message, "call")
+
+
+class Journal:
+    """A file that each child appends to. It is read only after the last fork, so the server's heap
+    stays as it is."""
+
+    def __init__(self, config: pytest.Config, terminal: Terminal) -> None:
+        self._config = config
+        self._terminal = terminal
+        fd, self._path = tempfile.mkstemp(prefix="harness-reports-")
+        os.close(fd)
+
+    def begin(self, key: bytes) -> None:
+        self._terminal.mark_warnings()
+        self._append((key, [], []))
+
+    def end(self, key: bytes, reports: list[pytest.TestReport]) -> None:
+        serialise = self._config.hook.pytest_report_to_serializable
+        data = [serialise(config=self._config, report=report) for report in reports]
+        self._append((key, data, self._terminal.new_warnings()))
+
+    def _append(self, entry: Any) -> None:
+        try:
+            data = marshal.dumps(entry)
+        except ValueError:
+            data = marshal.dumps(_plain(entry))
+        try:
+            fd = _open(self._path, os.O_WRONLY | os.O_APPEND)
+            _write(fd, len(data).to_bytes(_LENGTH_BYTES, "little") + data)
+            _close(fd)
+        except OSError:  # The verdict does not depend on it.
+            pass
+
+    def _last_entries(self) -> dict[bytes, Any]:
+        entries = {}
+        with open(self._path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            while 0 < (length := int.from_bytes(file.read(_LENGTH_BYTES), "little")) < size:
+                try:
+                    key, *rest = marshal.loads(file.read(length))
+                except (EOFError, TypeError, ValueError):  # Cut short by a full disk.
+                    break
+                entries[key] = rest
+        os.unlink(self._path)
+        return entries
+
+    def replay(self, listing: Listing) -> bool:
+        """Hands the plugins each test's last reports. Returns whether any test ran."""
+        config, hook = self._config, self._config.hook
+        entries = self._last_entries()
+        self._terminal.follow()
+        for key, entry in listing.entries.items():
+            if key not in entries:
+                continue
+            item = entry.item
+            data, warnings = entries[key]
+            reports = [hook.pytest_report_from_serializable(config=config, data=d) for d in data]
+            hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+            for report in reports or [_unfinished_report(item)]:
+                hook.pytest_runtest_logreport(report=report)
+            hook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+            self._terminal.add_warnings(warnings)
+        return bool(entries)

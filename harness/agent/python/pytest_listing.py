@@ -1,0 +1,127 @@
+"""What pytest collected, under the keys by which harness asks for it."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from typing import Any, Generator, NamedTuple
+
+import pytest
+
+from . import bridge
+
+# What a plain pytest command must undo to run tests in one process and in order. See pytest.c.
+USES_XDIST, USES_FORKED, USES_RANDOMLY, USES_RANDOM_ORDER = 1, 2, 4, 8
+
+# pytest-timeout explains a timeout better than a signal can, so it gets to go first.
+TIMEOUT_PLUGIN_LEAD_SECONDS = 2
+
+
+@functools.lru_cache(maxsize=None)
+def path_from(root: str, path: str) -> str:
+    return os.path.relpath(path, root) if path.startswith(root.rstrip("/") + "/") else path
+
+
+def skip_reason(report: Any) -> str:
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
+    return str(reason).replace("Skipped: ", "", 1)
+
+
+class Entry(NamedTuple):
+    path: str
+    name: str
+    item: Any  # None for a file or class that was skipped as a whole.
+    skip_reason: str = ""
+
+
+class Listing:
+    def __init__(self, root: str, ids_root: str) -> None:
+        self.entries: dict[bytes, Entry] = {}
+        self.ids_root = ids_root
+        self._root = root
+        self._errors: list[tuple[str, str]] = []
+        self._skipped: list[Entry] = []
+        self._plugin_flags = 0
+
+    def note_options(self, config: pytest.Config) -> None:
+        def given(name: str) -> Any:
+            return getattr(config.option, name, None)
+
+        self._plugin_flags = (
+            USES_XDIST * bool(given("numprocesses"))
+            | USES_FORKED * bool(given("forked"))
+            | USES_RANDOMLY * bool(given("randomly_reorganize"))
+            | USES_RANDOM_ORDER * bool(given("random_order_enabled"))
+        )
+
+    def add_error(self, message: str, path: str | None = None) -> None:
+        self._errors.append((path or self._root, message))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        outcome = yield
+        if outcome.excinfo:
+            return
+        report = outcome.get_result()
+        path = self._root if collector is collector.session else str(collector.path)
+        if report.failed:
+            self.add_error("pytest could not collect it\n" + report.longreprtext, path)
+        elif report.skipped:
+            name = collector.nodeid.partition("::")[2]
+            self._skipped.append(Entry(path, name, None, skip_reason(report)))
+
+    def finish(self, session: pytest.Session) -> None:
+        if session.testsfailed and not self._errors:
+            self.add_error("a plugin reported a failure while pytest was collecting")
+        for item in session.items:
+            self._add(Entry(str(item.path), item.nodeid.partition("::")[2] or item.name, item))
+            item.location  # Cached now, rather than worked out in each child.
+        for entry in dict.fromkeys(self._skipped):
+            self._add(entry)
+
+    def _add(self, entry: Entry) -> None:
+        path = path_from(self._root, entry.path)
+        key = bridge.encode(f"{path}::{entry.name}" if entry.name else path)
+        key = first = key.replace(b"\0", b"\\x00")
+        copy = 1
+        while key in self.entries:
+            copy += 1
+            key = b"%s#%d" % (first, copy)
+        self.entries[key] = entry
+
+    def errors_of(self, key: bytes) -> list[str]:
+        """Those that may be why a test is missing."""
+        file = os.path.join(self._root, os.fsdecode(key.partition(b"::")[0]))
+        return [message for path, message in self._errors if file.startswith(path)]
+
+    def location_of(self, item: pytest.Item) -> str:
+        path, line, _ = item.location
+        whole = os.path.normpath(os.path.join(item.config.rootpath, path))
+        return f"{path_from(self.ids_root, whole)}:{max(line or 0, 0) + 1}"
+
+    def record(self, job: bridge.Job) -> None:
+        job.record(bridge.RECORD_PRIVATE, value=self._plugin_flags, text=sys.executable)
+        for path, message in dict.fromkeys(self._errors):
+            job.record(bridge.RECORD_SUITE, text=path)
+            job.record(bridge.RECORD_ERROR, text=message)
+        suite = None
+        for key, (path, name, item, _) in self.entries.items():
+            if path != suite:
+                suite = path
+                job.record(bridge.RECORD_SUITE, text=path)
+            text = key.decode("utf-8", "surrogateescape") + "\0" + (name or os.path.basename(path))
+            job.record(bridge.RECORD_LISTED, value=_own_limit_us(item) if item else 0, text=text)
+            if item:
+                job.record(bridge.RECORD_LOCATION, text=self.location_of(item))
+        job.record(bridge.RECORD_LIST_END)
+
+
+def _own_limit_us(item: pytest.Item) -> int:
+    marker = item.get_closest_marker("timeout")
+    seconds = marker and (marker.args[0] if marker.args else marker.kwargs.get("timeout"))
+    if not isinstance(seconds, (int, float)) or not 0 < seconds < 1e9:
+        return 0
+    if item.config.pluginmanager.hasplugin("timeout"):
+        seconds += TIMEOUT_PLUGIN_LEAD_SECONDS
+    return int(seconds * 1e6)

@@ -1,0 +1,167 @@
+"""Runs a job's tests through pytest's own protocol, and turns its reports into records."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import traceback
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from . import bridge, forking
+from .pytest_journal import Journal
+from .pytest_listing import Listing, path_from, skip_reason
+
+_STDOUT = 1
+_write = os.write  # A test may patch it.
+
+
+def _show(text: str) -> None:
+    with contextlib.suppress(OSError):  # A test may close the descriptor.
+        _write(_STDOUT, bridge.encode(text + "\n"))
+
+
+class Runner:
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+        self._job: bridge.Job | None = None
+        self._position = 0
+        self._item: Any = None
+        self._reports: list[pytest.TestReport] = []
+        self._outcome: int | None = None
+        self._given_basetemp: Path | None = None
+
+    def keep_given_basetemp(self, config: Any) -> None:
+        """pytest empties the folder given as --basetemp, so each process needs its own part."""
+        factory = getattr(config, "_tmp_path_factory", None)
+        if factory and factory._given_basetemp:
+            self._given_basetemp = factory._given_basetemp
+            factory._given_basetemp.mkdir(mode=0o700, exist_ok=True)
+
+    def prepare_to_fork(self, config: Any) -> None:
+        self.keep_given_basetemp(config)
+        if self._given_basetemp:
+            config._tmp_path_factory.getbasetemp()
+        # Children can share the file given as log_file only by appending to it.
+        handler = getattr(config.pluginmanager.get_plugin("logging-plugin"), "log_file_handler", 0)
+        if stream := getattr(handler, "stream", None):
+            fcntl.fcntl(stream, fcntl.F_SETFL, fcntl.fcntl(stream, fcntl.F_GETFL) | os.O_APPEND)
+
+    def _take_own_basetemp(self, job: bridge.Job, config: Any) -> None:
+        factory = getattr(config, "_tmp_path_factory", None)
+        if not factory or not (job.is_forked or self._given_basetemp):
+            return
+        factory._basetemp = None
+        if self._given_basetemp:
+            factory._given_basetemp = self._given_basetemp / f"process-{os.getpid()}"
+
+    def run(self, job: bridge.Job, session: pytest.Session, journal: Journal | None) -> None:
+        forking.trace_termination()
+        self._take_own_basetemp(job, session.config)
+        self._job = job
+        entries = [self._listing.entries.get(key) for key in job.keys] * job.rounds
+        items = [entry.item for entry in reversed(entries) if entry and entry.item]
+        for step, entry in enumerate(entries):
+            self._position = step % len(job.keys)
+            key = job.keys[self._position]
+            self._record(bridge.RECORD_BEGIN)
+            if not entry:
+                self._report_missing(key)
+            elif not entry.item:
+                self._record(bridge.RECORD_MESSAGE, text=entry.skip_reason)
+                self._record(bridge.RECORD_END, bridge.SKIPPED)
+            else:
+                if journal:
+                    journal.begin(key)
+                may_go_on = self._run_item(items.pop(), items[-1] if items else None)
+                if journal:
+                    journal.end(key, self._reports)
+                if not may_go_on:
+                    break
+        self._job = None
+
+    def _record(self, kind: int, value: int = 0, text: str = "") -> None:
+        assert self._job
+        self._job.record(kind, self._position, value, text)
+
+    def _report_missing(self, key: bytes) -> None:
+        causes = self._listing.errors_of(key) or ["its id may differ from one process to the next"]
+        text = "pytest did not collect this test again: " + "\n".join(causes)
+        self._record(bridge.RECORD_FAILURE, text=text)
+        self._record(bridge.RECORD_END, bridge.FAILED)
+
+    def _run_item(self, item: Any, following: Any) -> bool:
+        """Returns whether the process can go on to another test."""
+        assert self._job
+        self._item, self._reports, self._outcome = item, [], None
+        # Running a doctest empties its globals, and it may have to run again.
+        doctest: Any = getattr(item, "dtest", None)
+        doctest_globals = dict(doctest.globs) if doctest else None
+        item._report_sections.clear()
+        may_go_on = True
+        try:
+            nextitem = item.parent if following is item else following
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=nextitem)
+        except BaseException as stop:  # pytest.exit, KeyboardInterrupt or a broken hook.
+            self._job.end_if_copy()
+            self._report_stop(stop)
+            may_go_on = False
+        self._job.end_if_copy()
+        if doctest:
+            doctest.globs.update(doctest_globals)
+        if self._outcome is None:
+            self._record(bridge.RECORD_MESSAGE, text="pytest did not call it")
+        self._record(bridge.RECORD_END, bridge.SKIPPED if self._outcome is None else self._outcome)
+        return may_go_on
+
+    def _report_stop(self, stop: BaseException) -> None:
+        self._outcome = bridge.FAILED
+        self._record(bridge.RECORD_FAILURE, text=f"it stopped pytest with {stop!r}")
+        _show(traceback.format_exc())
+        self._reports = []
+        with contextlib.suppress(BaseException):  # The test has failed already.
+            self._item.session._setupstate.teardown_exact(None)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not self._job:
+            return
+        self._reports.append(report)
+        is_subtest = hasattr(report, "context")
+        if report.failed:
+            self._report_failure(report)
+        elif is_subtest or self._outcome == bridge.FAILED:
+            pass
+        elif report.skipped and hasattr(report, "wasxfail"):
+            self._outcome = bridge.XFAILED
+            self._record(bridge.RECORD_MESSAGE, text=report.wasxfail.replace("reason: ", "", 1))
+        elif report.skipped:
+            self._outcome = bridge.SKIPPED
+            self._record(bridge.RECORD_MESSAGE, text=skip_reason(report))
+        elif report.passed and report.when == "call":
+            self._outcome = bridge.PASSED
+
+    def _report_failure(self, report: pytest.TestReport) -> None:
+        assert self._job
+        self._job.end_if_copy()
+        self._outcome = bridge.FAILED
+        crash = getattr(report.longrepr, "reprcrash", None)
+        location = self._failure_location(crash)
+        phase = "" if report.when == "call" else f"error in {report.when}: "
+        message = crash.message if crash else report.longreprtext
+        self._record(bridge.RECORD_LOCATION, text=location)
+        self._record(bridge.RECORD_FAILURE, text=f"{location}: {phase}{message}")
+        if crash:
+            _show(report.longreprtext)
+        for title, text in report.sections:
+            _show(f"--- {title}\n{text}")
+
+    def _failure_location(self, crash: Any) -> str:
+        """Where it was raised if that is in the project, and else where the test starts."""
+        path = path_from(self._listing.ids_root, str(crash.path)) if crash else "/"
+        is_foreign = os.path.isabs(path) or "-packages/" in path or path.startswith("<")
+        if crash and (not is_foreign or str(crash.path) == str(self._item.path)):
+            return f"{path}:{crash.lineno}"
+        return self._listing.location_of(self._item)
