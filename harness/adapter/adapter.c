@@ -2,12 +2,16 @@
 
 extern const struct adapter criterion_adapter;
 extern const struct adapter gtest_adapter;
+extern const struct adapter catch2_adapter;
+extern const struct adapter doctest_adapter;
 extern const struct adapter pytest_adapter;
 
 const struct adapter *const adapters[] = {
     /* A plain program comes last, since any executable file could be one. */
     &criterion_adapter,
     &gtest_adapter,
+    &catch2_adapter,
+    &doctest_adapter,
     &pytest_adapter,
     /* The end. */
     NULL,

@@ -1,0 +1,200 @@
+#include "catch2_checks.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+static const char *const modes[] = {"fork", "exec", "none"};
+
+const char *catch_fixture(const char *kind, const char *framework)
+{
+    static char path[100];
+    snprintf(path, sizeof path, "\"$FIXTURES\"/catch/%s-%s.suite", kind, framework);
+    AUTO_FREE char *command = xformat("test -x %s", path);
+    require(command, framework);
+    return path;
+}
+
+const char *catch_current_fixture(const char *kind, const char *framework)
+{
+    static char path[100];
+    require("command -v micromamba", "micromamba");
+    snprintf(path, sizeof path, "./%s.suite", kind);
+    struct run build =
+        shell("set -e; prefix=$(\"$SOURCE\"/ci/conda-env catch catch2 doctest)\n"
+              "from=\"$SOURCE\"/suites/fixtures/catch\n"
+              "test -e main.o || g++ -I\"$prefix\"/include -c \"$from\"/main_%s.cc -o main.o\n"
+              "g++ -s -I\"$prefix\"/include \"$from\"/%s_%s.cc main.o -o %s -L\"$prefix\"/lib "
+              "-Wl,--as-needed,-rpath,\"$prefix\"/lib -lCatch2",
+              framework, kind, framework, path);
+    assert_exit(build, 0);
+    return path;
+}
+
+static json_t *test_at(const struct run *run, size_t index)
+{
+    return json_array_get(json_object_get(run->json, "tests"), index);
+}
+
+static const char *field_of(const struct run *run, const char *name, const char *key)
+{
+    return text_of(test_named(run, name), key);
+}
+
+static void check_messages(const struct run *run)
+{
+    const char *message = field_of(run, "failed: a check", "message");
+    assert_contains(message, "answer == 42");
+    assert_contains(message, "41 == 42");
+    assert_contains(message, "some context");
+    const char *location = field_of(run, "failed: a check", "location");
+    assert_contains(location, ".cc:");
+    assert_contains(message, location);
+    struct run line =
+        shell("sed -n %sp \"$SOURCE\"/suites/fixtures/catch/%s | grep 'answer == 42'",
+              strrchr(location, ':') + 1,
+              strstr(location, "doctest.cc") ? "features_doctest.cc" : "features_catch2.cc");
+    assert_exit(line, 0);
+    assert_contains(field_of(run, "failed: in a section", "message"), "broken");
+    assert_contains(field_of(run, "failed: throws", "message"), "out of cheese");
+    assert_contains(field_of(run, "failed: explicitly", "message"), "first line\nsecond line");
+    assert_contains(field_of(run, "failed: should have failed", "message"), "should");
+}
+
+/* The suite's own runner must fail exactly the tests whose names say so. */
+static void check_native_verdict(const char *suite, const char *selector, const char *name)
+{
+    struct run native = shell("%s %s'%s'", suite, selector, name);
+    bool failed = native.status != 0 && !strstr(native.out, ": 1 | 1 skipped");
+    assert_lacks(native.out, "No tests ran");
+    cr_expect_eq(failed, text_starts_with(name, "failed"), "%s: %s", name, native.out);
+}
+
+void check_features(const char *suite, const char *selector, size_t count)
+{
+    for (size_t mode = 0; mode < ARRAY_SIZE(modes); mode++) {
+        struct run run = harness("--isolate %s %s", modes[mode], suite);
+        assert_exit(run, 1);
+        cr_expect_eq(test_count(&run), count, "%s: %zu tests", modes[mode], test_count(&run));
+        cr_expect_eq(json_array_size(json_object_get(run.json, "errors")), 0, "%s", run.out);
+        json_t *summary = json_array_get(json_object_get(run.json, "suites"), 0);
+        cr_expect_str_eq(text_of(summary, "isolate"), modes[mode]);
+        for (size_t i = 0; i < test_count(&run); i++) {
+            const char *name = text_of(test_at(&run, i), "name");
+            AUTO_FREE char *verdict = xstrndup(name, strcspn(name, ":"));
+            if (!strchr(name, ':'))
+                continue;
+            assert_status(run, name, verdict);
+            if (mode == 0)
+                check_native_verdict(suite, selector, name);
+        }
+        check_messages(&run);
+    }
+}
+
+static void check_name_verdicts(const struct run *run)
+{
+    cr_expect_eq(json_array_size(json_object_get(run->json, "errors")), 0, "%s", run->out);
+    for (size_t i = 0; i < test_count(run); i++) {
+        const char *name = text_of(test_at(run, i), "name");
+        assert_status(*run, name, text_starts_with(name, "bad") ? "failed" : "passed");
+    }
+}
+
+void check_names(const char *suite, size_t count, bool twins_share)
+{
+    for (size_t mode = 0; mode < ARRAY_SIZE(modes); mode++) {
+        struct run run = harness("--isolate %s %s", modes[mode], suite);
+        assert_exit(run, 1);
+        cr_expect_eq(test_count(&run), count, "%s: %zu tests", modes[mode], test_count(&run));
+        check_name_verdicts(&run);
+        for (size_t i = 0; strcmp(modes[mode], "none") != 0 && i < test_count(&run); i++) {
+            const char *name = text_of(test_at(&run, i), "name");
+            const char *first = strstr(text_of(test_at(&run, i), "output"), "ran ");
+            cr_expect(!first || !strstr(first + 1, "ran ") ||
+                          (twins_share && strcasecmp(name, "bad twin") == 0),
+                      "%s did not run alone", name);
+        }
+    }
+    /* With holes in it, a shared process has to select by name. */
+    struct run some = harness("--isolate none --exclude '*bad' --exclude '*tilde' %s", suite);
+    cr_expect_eq(test_count(&some), count - 2);
+    check_name_verdicts(&some);
+    struct run star = harness("--test '*' %s", suite);
+    assert_exit(star, 0);
+    cr_expect_eq(test_count(&star), 1);
+}
+
+static json_int_t signal_of(const struct run *run, const char *name)
+{
+    return json_integer_value(json_object_get(test_named(run, name), "signal"));
+}
+
+void check_faults(const char *suite)
+{
+    for (size_t mode = 0; mode < ARRAY_SIZE(modes); mode++) {
+        struct run run =
+            harness("--isolate %s --timeout 1.5 --filter 'fault:*' %s", modes[mode], suite);
+        assert_exit(run, 1);
+        assert_status(run, "fault: segfaults", "crashed");
+        assert_status(run, "fault: aborts", "crashed");
+        assert_status(run, "fault: exits", "crashed");
+        assert_status(run, "fault: exits raw", "crashed");
+        assert_status(run, "fault: prints a false pass", "crashed");
+        assert_status(run, "fault: hangs", "timeout");
+        assert_status(run, "fault: none", "passed");
+        cr_expect_eq(signal_of(&run, "fault: segfaults"), SIGSEGV);
+        cr_expect_eq(signal_of(&run, "fault: aborts"), SIGABRT);
+        assert_contains(field_of(&run, "fault: segfaults", "message"), "1 == 3");
+        assert_lacks(field_of(&run, "fault: segfaults", "message"), "had finished");
+        if (strcmp(modes[mode], "none") == 0)
+            continue;
+        assert_contains(field_of(&run, "fault: segfaults", "output"), "last words\nlast error");
+        assert_contains(field_of(&run, "fault: hangs", "output"), "about to hang");
+    }
+}
+
+void check_forked_copies(const char *suite)
+{
+    for (size_t mode = 0; mode < ARRAY_SIZE(modes); mode++) {
+        struct run run = harness("--isolate %s --filter 'copy:*' %s", modes[mode], suite);
+        assert_status(run, "copy: returns, and the original fails", "failed");
+        assert_status(run, "copy: returns, and the original exits", "crashed");
+        assert_status(run, "copy: fails, and the original passes", "passed");
+    }
+}
+
+void check_shared_process(const char *suite)
+{
+    struct run isolated = harness("--filter 'order:*' %s", suite);
+    assert_exit(isolated, 0);
+    struct run shared = harness("--isolate none --filter 'order:*' --exclude '*stander' %s", suite);
+    assert_status(shared, "order: victim", "failed");
+    struct run slow = harness("--isolate none --timeout 1 --filter 'slow:*' %s", suite);
+    assert_exit(slow, 0);
+    bool seen[2] = {false, false};
+    for (int seed = 1; seed <= 30 && !(seen[0] && seen[1]); seed++) {
+        struct run run = harness("--isolate none --shuffle=%d --filter 'order:*' %s", seed, suite);
+        struct run again =
+            shell("harness --isolate none --shuffle=%d --filter 'order:*' %s", seed, suite);
+        cr_assert(run.status == 0 || run.status == 1, "%s", run.err);
+        assert_exit(again, run.status);
+        seen[run.status] = true;
+    }
+    cr_expect(seen[0] && seen[1], "the seed does not change the order");
+}
+
+void check_custom_main(const char *suite)
+{
+    struct run without = harness("--test option %s", suite);
+    assert_status(without, "option", "failed");
+    setenv("FIXTURE_CHATTY", "1", 1);
+    struct run with = harness("--test option %s -- --flavour mint", suite);
+    assert_exit(with, 0);
+    assert_contains(field_of(&with, "option", "output"), "starting up");
+    setenv("FIXTURE_IGNORES_ARGUMENTS", "1", 1);
+    struct run deaf = harness("%s", suite);
+    assert_exit(deaf, 2);
+}

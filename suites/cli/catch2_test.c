@@ -1,0 +1,64 @@
+#include "catch2_checks.h"
+
+CLI_SUITE(catch2);
+
+Test(catch2, verdicts_agree_with_its_own_runner)
+{
+    check_features(catch_fixture("features", "catch2"), "'~[.]' ", 13);
+}
+
+Test(catch2, works_from_a_shared_library)
+{
+    check_features(catch_fixture("shared", "catch2"), "'~[.]' ", 13);
+}
+
+Test(catch2, any_name_runs_exactly_its_test)
+{
+    check_names(catch_fixture("names", "catch2"), 23, true);
+}
+
+Test(catch2, faults_get_their_verdicts)
+{
+    check_faults(catch_fixture("faults", "catch2"));
+}
+
+Test(catch2, a_forked_copy_does_not_speak_for_the_test)
+{
+    check_forked_copies(catch_fixture("faults", "catch2"));
+}
+
+Test(catch2, a_shared_process_keeps_order_and_deadlines)
+{
+    check_shared_process(catch_fixture("faults", "catch2"));
+}
+
+Test(catch2, a_custom_main_gets_its_arguments)
+{
+    check_custom_main(catch_fixture("faults", "catch2"));
+}
+
+Test(catch2, the_current_release_works_too)
+{
+    slow_test();
+    check_features(catch_current_fixture("features", "catch2"), "'~[.]' ", 14);
+    check_names(catch_current_fixture("names", "catch2"), 23, false);
+    const char *faults = catch_current_fixture("faults", "catch2");
+    check_faults(faults);
+    check_forked_copies(faults);
+    check_shared_process(faults);
+    check_custom_main(faults);
+}
+
+Test(catch2, its_own_filters_select_tests)
+{
+    const char *suite = catch_fixture("features", "catch2");
+    struct run tags = harness("%s -- -s '[quick],[other]' -r junit --order lex -w NoTests", suite);
+    cr_expect_eq(test_count(&tags), 2, "%s", tags.err);
+    assert_status(tags, "passed: plainly", "passed");
+    assert_status(tags, "failed: a check", "failed");
+    struct run hidden = harness("%s -- 'failed: hidden'", suite);
+    cr_expect_eq(test_count(&hidden), 1);
+    assert_status(hidden, "failed: hidden", "failed");
+    struct run unknown = harness("%s -- --no-such-option", suite);
+    assert_exit(unknown, 2);
+}
