@@ -5,6 +5,8 @@ extern const struct adapter gtest_adapter;
 extern const struct adapter catch2_adapter;
 extern const struct adapter doctest_adapter;
 extern const struct adapter pytest_adapter;
+extern const struct adapter tap_adapter;
+extern const struct adapter plain_adapter;
 
 const struct adapter *const adapters[] = {
     /* A plain program comes last, since any executable file could be one. */
@@ -13,6 +15,8 @@ const struct adapter *const adapters[] = {
     &catch2_adapter,
     &doctest_adapter,
     &pytest_adapter,
+    &tap_adapter,
+    &plain_adapter,
     /* The end. */
     NULL,
 };

@@ -1,0 +1,36 @@
+/* The Test Anything Protocol, versions 12 to 14, read a line at a time. It does no I/O, and takes
+ * any bytes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/result.h"
+
+enum tap_dialect {
+    TAP_STANDARD,
+    TAP_GROUPS, /* cmocka: each group of tests has a plan and numbers of its own. */
+    TAP_MESON,  /* The plan is optional, and a TODO point that passes is a failure. */
+};
+
+enum {
+    TAP_MOST_POINTS = 100000 /* Further points count, but only the first failures are kept. */
+};
+
+/* Set the dialect and zero the rest. */
+struct tap_parser {
+    enum tap_dialect dialect;
+    struct point_list points;
+    size_t failed, skipped, total;
+
+    bool has_plan, plan_came_last, bailed_out, in_yaml;
+    bool point_is_open;                   /* Diagnostics now belong to the last point. */
+    size_t planned, seen, highest_number; /* Of the current plan. */
+    struct buffer numbers_seen;           /* A bit for each. */
+    struct buffer diagnostics, skip_reason;
+    char *problem; /* The first breach of the protocol, or NULL. */
+};
+
+void tap_parser_read_line(struct tap_parser *parser, const char *line);
+
+/* Ends the stream. Returns passed, failed or skipped, and adds the reasons to `message`. */
+enum status tap_parser_finish(struct tap_parser *parser, struct buffer *message);
+void tap_parser_release(struct tap_parser *parser);
