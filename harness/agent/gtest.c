@@ -169,18 +169,38 @@ static void swap_lists(struct group *group)
     group->other = live;
 }
 
+static struct lists lists_of(void **tests, int *order, size_t count)
+{
+    return (struct lists){tests, tests + count, tests + count, order, order + count, order + count};
+}
+
 static bool is_whole;
 
-/* A group to which main has added tests stays narrowed, since the whole list lacks them. */
+/* Whatever main has registered since is only in the narrowed lists. */
+static void add_new_tests(struct group *group)
+{
+    size_t count = (size_t)(group->other.tests_end - group->other.tests);
+    size_t added = (size_t)(group->live->tests_end - group->live->tests) - group->narrowed_count;
+    if (added == 0)
+        return;
+    void **tests = calloc(count + added, sizeof *tests);
+    int *order = calloc(count + added, sizeof *order);
+    if (!tests || !order)
+        abort();
+    memcpy(tests, group->other.tests, count * sizeof *tests);
+    memcpy(tests + count, group->live->tests + group->narrowed_count, added * sizeof *tests);
+    for (size_t i = 0; i < count + added; i++)
+        order[i] = (int)i;
+    group->other = lists_of(tests, order, count + added);
+    group->narrowed_count += added;
+}
+
 static void put_back(void *environment)
 {
     (void)environment;
     for (size_t i = 0; !is_whole && i < group_count; i++) {
-        struct group *group = &groups[i];
-        if ((size_t)(group->live->tests_end - group->live->tests) == group->narrowed_count)
-            swap_lists(group);
-        else
-            group->live = &group->other;
+        add_new_tests(&groups[i]);
+        swap_lists(&groups[i]);
     }
     is_whole = true;
 }
@@ -229,8 +249,7 @@ static bool narrow_to(const struct named_test *wanted)
     tests[count - 1] = (void *)wanted->names;
     order[count - 1] = (int)count - 1;
     wanted->group->narrowed_count = count;
-    wanted->group->other =
-        (struct lists){tests, tests + count, tests + count, order, order + count, order + count};
+    wanted->group->other = lists_of(tests, order, count);
     return true;
 }
 

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,7 +20,16 @@ struct child {
     struct agent_job view; /* Mapped only for the hooks. */
 };
 
+/* A child forked ahead of its job, so that no slot waits for the fork. */
+struct spare {
+    pid_t pid; /* 0 if there is none. */
+    int channel;
+};
+
 struct server {
+    struct spare spare;
+    bool wants_spare;
+    unsigned jobs_started;
     int channel;
     pid_t pid;
     const struct server_hooks *hooks;
@@ -33,6 +43,11 @@ enum {
     OUTPUT_FD,
     JOB_FD,
     CHANNEL_FD
+};
+
+/* A suite with a test or two would only waste a spare. */
+enum {
+    JOBS_BEFORE_SPARE = 4
 };
 
 /* Static, so that leak checkers in the children still reach what it points to. */
@@ -63,16 +78,26 @@ static void reply(const struct wire_message *message)
     (void)wire_send(server.channel, message, NULL, 0);
 }
 
-static void become_job(const struct wire_message *request, const int *fds, struct agent_job *job,
-                       int *passed_fd)
+static pid_t fork_process(bool dies_with_server)
 {
-    setpgid(0, 0);
-    /* A fork server outlives a killed keeper just long enough to end its own descendants. */
-    if (fds[CHANNEL_FD] < 0)
+    pid_t pid = server.hooks->fork ? server.hooks->fork() : fork();
+    if (pid < 0)
+        return pid;
+    setpgid(pid,
+            pid); /* On both sides: a signal for the group may come before the child has run. */
+    if (pid > 0)
+        return pid;
+    if (dies_with_server)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != server.pid)
         _exit(127);
     close(server.channel);
+    return 0;
+}
+
+static void become_job(const struct wire_message *request, const int *fds, struct agent_job *job,
+                       int *passed_fd)
+{
     dup2(fds[OUTPUT_FD], STDOUT_FILENO);
     dup2(fds[OUTPUT_FD], STDERR_FILENO);
     close(fds[OUTPUT_FD]);
@@ -85,6 +110,49 @@ static void become_job(const struct wire_message *request, const int *fds, struc
     if (*passed_fd != fds[JOB_FD])
         close(fds[JOB_FD]);
     restore_signals();
+}
+
+/* Returns true in the spare, once it has a job. */
+static bool fork_spare(struct agent_job *job, int *passed_fd)
+{
+    struct wire_message request;
+    int ends[2], fds[WIRE_MAX_FDS], received = -1;
+    server.wants_spare = false;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return false;
+    pid_t pid = fork_process(true);
+    close(ends[pid == 0]);
+    if (pid > 0)
+        server.spare = (struct spare){pid, ends[1]};
+    if (pid < 0)
+        close(ends[1]);
+    if (pid != 0)
+        return false;
+    while (received < 0) {
+        poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, -1);
+        received = wire_receive(ends[0], &request, fds);
+    }
+    if (received == 0)
+        _exit(0);
+    close(ends[0]);
+    become_job(&request, fds, job, passed_fd);
+    return true;
+}
+
+static pid_t take_spare(void)
+{
+    pid_t pid = server.spare.pid;
+    if (pid > 0)
+        close(server.spare.channel);
+    server.spare.pid = 0;
+    return pid;
+}
+
+static void end_spare(void)
+{
+    pid_t pid = take_spare();
+    if (pid > 0 && kill(pid, SIGKILL) == 0)
+        waitpid(pid, NULL, 0);
 }
 
 static struct child *make_room_for_child(void)
@@ -100,19 +168,25 @@ static struct child *make_room_for_child(void)
     return &server.children[server.count];
 }
 
-static pid_t fork_child(struct child *child, const struct wire_message *request, int job_fd)
+static pid_t fork_child(struct child *child, const struct wire_message *request, const int *fds)
 {
     const struct server_hooks *hooks = server.hooks;
     *child = (struct child){.job = request->job, .flags = request->flags};
     if (hooks->job_starting || hooks->job_ended) {
-        if (!agent_job_open(&child->view, job_fd))
+        if (!agent_job_open(&child->view, fds[JOB_FD]))
             return -1;
         madvise(child->view.header, child->view.header->file_bytes, MADV_DONTFORK);
     }
     if (hooks->job_starting)
         hooks->job_starting(&child->view);
     child->start_us = agent_now_us();
-    child->pid = hooks->fork ? hooks->fork() : fork();
+    if (server.spare.pid > 0 && wire_send(server.spare.channel, request, fds, JOB_FD + 1)) {
+        child->pid = take_spare();
+    } else {
+        end_spare();
+        /* A fork server outlives a killed keeper just long enough to end its own descendants. */
+        child->pid = fork_process(fds[CHANNEL_FD] < 0);
+    }
     return child->pid;
 }
 
@@ -122,14 +196,15 @@ static bool start_job(const struct wire_message *request, const int *fds, struct
 {
     errno = EMFILE; /* Descriptors that did not fit are dropped on the way. */
     struct child *child = fds[JOB_FD] < 0 ? NULL : make_room_for_child();
-    pid_t pid = child ? fork_child(child, request, fds[JOB_FD]) : -1;
+    pid_t pid = child ? fork_child(child, request, fds) : -1;
     if (pid == 0) {
         become_job(request, fds, job, passed_fd);
         return true;
     }
     if (pid > 0) {
-        setpgid(pid, pid); /* A signal for the group may come before the child has run. */
         server.count++;
+        server.wants_spare = ++server.jobs_started >= JOBS_BEFORE_SPARE &&
+                             !server.hooks->no_spare && !server.hooks->job_starting;
     } else {
         reply(&(struct wire_message){.kind = WIRE_NO_FORK, .job = request->job, .value = errno});
         if (child)
@@ -183,6 +258,10 @@ static void reap_children(void)
     int status;
     struct rusage usage;
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
+        if (pid == server.spare.pid && WIFSTOPPED(status))
+            end_spare();
+        else if (pid == server.spare.pid)
+            take_spare();
         for (size_t i = 0; i < server.count; i++) {
             struct child *child = &server.children[i];
             if (child->pid != pid)
@@ -199,6 +278,7 @@ static void reap_children(void)
 static void finish(void)
 {
     struct wire_message message = {.kind = WIRE_LEFTOVERS};
+    end_spare();
     descendants_end_all(message.text, sizeof message.text);
     if (message.text[0])
         reply(&message);
@@ -220,8 +300,11 @@ bool server_serve(int channel, const struct server_hooks *hooks, struct agent_jo
     for (;;) {
         struct wire_message request;
         int fds[WIRE_MAX_FDS];
-        int ready = ppoll(&(struct pollfd){channel, POLLIN, 0}, 1, NULL, &all_but_child);
+        int ready = ppoll(&(struct pollfd){channel, POLLIN, 0}, 1,
+                          server.wants_spare ? &(struct timespec){0} : NULL, &all_but_child);
         reap_children();
+        if (ready == 0 && fork_spare(job, passed_fd))
+            return true;
         int received = ready > 0 ? wire_receive(channel, &request, fds) : -1;
         if (received < 0)
             continue;

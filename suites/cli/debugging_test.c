@@ -1,0 +1,92 @@
+/* Backtraces, --wrapper, --debug, --no-capture and --memory-limit. */
+#include "support.h"
+
+#include <signal.h>
+
+#define FAULTS "$FIXTURES/faults/faults_criterion.suite"
+#define CONDUCT "$FIXTURES/runner/conduct.suite"
+
+CLI_SUITE(debugging);
+
+static void require_tracing(void)
+{
+    require("gdb -q -batch -ex run /bin/true | grep -q 'exited normally'",
+            "gdb, and leave to trace");
+}
+
+Test(debugging, a_crash_and_a_timeout_show_where_they_happened)
+{
+    require_tracing();
+    for (int exec = 0; exec < 2; exec++) {
+        struct run run = harness("-j3 --timeout 1 --isolate %s --test faults/segfaults --test "
+                                 "faults/stops_itself --test faults/overflows_stack " FAULTS,
+                                 exec ? "exec" : "fork");
+        const char *crash = text_of(test_named(&run, "faults/segfaults"), "backtrace");
+        cr_expect_eq(strncmp(crash, "segfault_now (", 14), 0, "%s", crash);
+        assert_contains(run.out, "ended with SIGSEGV");
+        assert_contains(run.out, "    faults_segfaults_impl (");
+        assert_contains(text_of(test_named(&run, "faults/stops_itself"), "backtrace"),
+                        "stops_itself");
+        assert_contains(text_of(test_named(&run, "faults/overflows_stack"), "backtrace"),
+                        "more of the same");
+    }
+}
+
+Test(debugging, valgrind_fails_the_test_that_overruns)
+{
+    require("command -v valgrind", "valgrind");
+    assert_exit(
+        shell("cc -gdwarf-4 -o suite $SOURCE/suites/fixtures/runner/instrumented.c -pthread "
+              "$(pkg-config --cflags --libs criterion)"),
+        0);
+    struct run run = harness("--wrapper 'valgrind -q --error-exitcode=1' --test clean/calls_twice "
+                             "--test seeded/overflow suite");
+    assert_status(run, "clean/calls_twice", "passed");
+    assert_status(run, "seeded/overflow", "failed");
+    assert_contains(run.out, "Invalid write of size 1");
+    assert_contains(run.out, "rerun: harness --wrapper 'valgrind -q --error-exitcode=1'");
+}
+
+Test(debugging, a_wrapper_may_fork_but_cannot_pass_a_test_that_it_did_not_run)
+{
+    require("test -x $BUILD/suites/examples/passes.suite", "GoogleTest");
+    struct run run =
+        harness("--wrapper 'timeout 60' $BUILD/suites/examples/{passes,registry}.suite");
+    assert_exit(run, 0);
+    run = harness("--wrapper true $BUILD/suites/examples/{passes,registry}.suite");
+    cr_expect_eq(summary_count(&run, "crashed"), 4);
+    run = harness("--wrapper valgrnd " FAULTS);
+    assert_exit(run, 2);
+    assert_contains(run.err, "cannot find the program 'valgrnd'");
+}
+
+Test(debugging, debug_opens_one_test_in_gdb)
+{
+    require_tracing();
+    struct run run =
+        shell("printf 'run\\nbacktrace\\n' | harness --debug --test faults/segfaults " FAULTS);
+    assert_exit(run, 1);
+    assert_contains(run.out, "#0  segfault_now");
+    assert_exit(shell("echo run | harness --debug --test faults/passes " FAULTS), 0);
+    run = shell("harness --debug " FAULTS);
+    assert_exit(run, 2);
+    assert_contains(run.err, "exactly one test");
+}
+
+Test(debugging, no_capture_shows_output_while_the_test_runs)
+{
+    struct run run = shell("harness --no-capture --timeout 60 --filter 'waiting/*' " CONDUCT
+                           " | { read -r line; touch release; echo \"first: $line\"; cat; }");
+    assert_contains(run.out, "first: waiting now\n");
+    assert_contains(run.out, "1 passed, 0 failed");
+}
+
+Test(debugging, the_memory_limit_stops_a_runaway_and_says_so)
+{
+    struct run run = harness("--memory-limit 100M --timeout 60 --test runaway/memory "
+                             "--test usage/is_measured " CONDUCT);
+    json_t *runaway = test_named(&run, "runaway/memory");
+    assert_status(run, "usage/is_measured", "passed");
+    assert_status(run, "runaway/memory", "failed");
+    assert_contains(text_of(runaway, "message"), "memory limit of 100 MiB");
+}

@@ -1,0 +1,152 @@
+/* Servers that die, suites that will not start, signals, and what is left afterwards. */
+#include "support.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STARTUP "$FIXTURES/runner/startup.suite"
+#define CONDUCT "$FIXTURES/runner/conduct.suite"
+#define HEALTHY "$BUILD/suites/examples/registry.suite"
+
+CLI_SUITE(lifecycle);
+
+static const char *first_error(const struct run *run)
+{
+    return text_of(json_array_get(json_object_get(run->json, "errors"), 0), "message");
+}
+
+Test(lifecycle, a_suite_that_cannot_be_listed_is_an_error_and_the_others_run)
+{
+    static const char *const cases[][2] = {
+        {"crash", "SIGABRT"}, {"exit", "before it had listed"}, {"hang", "timed out after 2 s"}};
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        setenv("STARTUP", cases[i][0], 1);
+        struct run run = harness("--list-timeout 2 " STARTUP " " HEALTHY);
+        assert_exit(run, 2);
+        assert_contains(first_error(&run), cases[i][1]);
+        assert_contains(first_error(&run), "last words");
+        assert_contains(run.out, "2 passed, 1 failed, 0 skipped");
+        cr_expect(json_is_false(json_object_get(run.json, "complete")));
+        cr_expect_eq(survivors(0), 0);
+    }
+}
+
+Test(lifecycle, one_full_exit_catches_a_crashing_destructor)
+{
+    setenv("STARTUP", "destructor", 1);
+    struct run run = harness(STARTUP);
+    assert_exit(run, 1);
+    cr_expect_eq(summary_count(&run, "passed"), 2);
+    assert_contains(first_error(&run), "at exit, the suite ended with SIGSEGV");
+    run = harness("--full-exit " STARTUP);
+    cr_expect_eq(summary_count(&run, "crashed"), 2);
+}
+
+Test(lifecycle, what_forks_would_share_brings_a_new_process_per_test)
+{
+    static const char *const cases[][2] = {{"descriptor", "would share descriptor"},
+                                           {"memory", "would share writable memory"}};
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        setenv("STARTUP", cases[i][0], 1);
+        struct run run = harness(STARTUP);
+        assert_exit(run, 0);
+        assert_contains(run.out, cases[i][1]);
+    }
+}
+
+Test(lifecycle, a_server_that_dies_loses_no_test)
+{
+    struct run run = harness("-j4 --filter 'parent/is_killed_once' --filter 'parent/is_stopped' "
+                             "--filter 'quiet/*' " CONDUCT);
+    assert_exit(run, 0);
+    cr_expect_eq(summary_count(&run, "passed"), 14);
+    cr_expect_eq(survivors(0), 0);
+}
+
+Test(lifecycle, a_test_that_always_kills_its_parent_costs_only_itself)
+{
+    struct run run = harness("-j4 --filter '*killed_always' --filter 'quiet/*' " CONDUCT);
+    assert_status(run, "parent/is_killed_always", "crashed");
+    cr_expect_eq(summary_count(&run, "passed"), 12);
+    cr_expect_eq(survivors(5), 0);
+}
+
+Test(lifecycle, a_deadline_brings_sigterm_then_sigkill_and_keeps_the_output)
+{
+    struct run run = harness("--timeout 1 --filter 'stubborn/*' " CONDUCT);
+    json_t *test = test_named(&run, "stubborn/survives_sigterm");
+    cr_expect_str_eq(text_of(test, "status"), "timeout");
+    cr_expect_eq(access("got_sigterm", F_OK), 0);
+    assert_contains(text_of(test, "output"), "printed without a flush");
+}
+
+static struct run start_waiting(const char *options)
+{
+    unlink("waiting");
+    struct run run =
+        shell_start("mkdir -p tmp; TMPDIR=$PWD/tmp exec harness --json results.json -j1 "
+                    "--filter 'waiting/*' --filter 'order/*' %s " CONDUCT,
+                    options);
+    wait_for_file("waiting");
+    return run;
+}
+
+Test(lifecycle, a_signal_stops_the_tests_and_still_writes_the_report)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+        struct run run = start_waiting("");
+        kill(run.pid, signals[i]);
+        shell_wait(&run);
+        assert_exit(run, 128 + signals[i]);
+        assert_status(run, "waiting/for_release", "not_run");
+        cr_expect_eq(test_count(&run), 13);
+        cr_expect(json_is_false(json_object_get(run.json, "complete")));
+        cr_expect_eq(survivors(0), 0);
+        cr_expect_eq(rmdir("tmp"), 0, "temporary files are left");
+    }
+}
+
+Test(lifecycle, nothing_outlives_a_killed_harness)
+{
+    static const char *const modes[] = {"--isolate fork", "--isolate exec", "--isolate none"};
+    for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+        struct run run = start_waiting(modes[i]);
+        cr_assert_gt(survivors(0), 0);
+        kill(run.pid, SIGKILL);
+        shell_wait(&run);
+        cr_expect_eq(survivors(10), 0, "%s", modes[i]);
+        cr_expect_eq(rmdir("tmp"), 0, "temporary files are left");
+    }
+}
+
+Test(lifecycle, a_suite_stuck_before_main_does_not_outlive_a_killed_harness)
+{
+    struct run run = shell_start("STARTUP=hang exec harness " STARTUP);
+    wait_for_file("hanging");
+    kill(run.pid, SIGKILL);
+    shell_wait(&run);
+    cr_expect_eq(survivors(10), 0);
+}
+
+Test(lifecycle, a_suspended_run_does_not_time_out)
+{
+    struct run run = start_waiting("--timeout 2");
+    kill(run.pid, SIGTSTP);
+    cr_assert_eq(waitpid(run.pid, NULL, WUNTRACED), run.pid);
+    usleep(2500 * 1000);
+    write_file("release", "");
+    kill(run.pid, SIGCONT);
+    shell_wait(&run);
+    assert_exit(run, 0);
+}
+
+Test(lifecycle, endless_output_meets_its_limit)
+{
+    slow_test();
+    struct run run = harness("--test runaway/output " CONDUCT);
+    assert_status(run, "runaway/output", "failed");
+    assert_contains(text_of(test_named(&run, "runaway/output"), "message"), "limit of 1 GiB");
+}
