@@ -59,6 +59,10 @@ static void read_record(const struct wire_record *record, struct completion *com
         if (!completion->location)
             completion->location = xstrdup(wire_record_text(record));
         break;
+    case RECORD_ERROR:
+        free(completion->suite_error);
+        completion->suite_error = xstrdup(wire_record_text(record));
+        break;
     case RECORD_FAILURE:
     case RECORD_MESSAGE:
         if (record->kind == RECORD_FAILURE)

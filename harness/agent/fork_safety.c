@@ -81,7 +81,7 @@ static bool is_captured_output(int fd)
            file.st_dev == output.st_dev && file.st_ino == output.st_ino;
 }
 
-static bool shares_no_descriptor(char *reason, size_t size)
+static bool shares_no_descriptor(bool may_share, char *reason, size_t size)
 {
     DIR *folder = opendir("/proc/self/fd");
     if (!folder) {
@@ -94,7 +94,7 @@ static bool shares_no_descriptor(char *reason, size_t size)
         if (fd <= STDERR_FILENO || fd == WIRE_AGENT_FD || fd == dirfd(folder))
             continue;
         /* What a test writes to a copy of the server's output would be missing from its own. */
-        safe = !is_captured_output(fd) && can_share_or_reopen(fd);
+        safe = !is_captured_output(fd) && (can_share_or_reopen(fd) || may_share);
         if (!safe) {
             char target[120] = "";
             if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) < 0)
@@ -142,9 +142,11 @@ static bool has_nothing_a_fork_drops(char *reason, size_t size)
 
 bool fork_safety_check(const struct server_hooks *hooks, char *reason, size_t size)
 {
+    bool may_share = hooks && hooks->shares_on_purpose;
     fflush(NULL);
-    return has_one_thread(hooks, reason, size) && shares_no_descriptor(reason, size) &&
-           shares_no_memory(reason, size) && has_nothing_a_fork_drops(reason, size);
+    open_file_count = 0;
+    return has_one_thread(hooks, reason, size) && shares_no_descriptor(may_share, reason, size) &&
+           (may_share || shares_no_memory(reason, size)) && has_nothing_a_fork_drops(reason, size);
 }
 
 void fork_safety_reopen_files(void)

@@ -15,6 +15,8 @@ struct server_hooks {
     bool no_spare; /* Never fork before the job is known. */
     /* Called last if the runner goes away. */
     void (*abandoned)(void);
+    /* The user asked that the jobs share the descriptors and memory that they inherit. */
+    bool shares_on_purpose;
 };
 
 /* Serves `channel`. Returns true in each forked child, which by then has its own process group,

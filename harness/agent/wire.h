@@ -78,7 +78,7 @@ enum wire_record_kind {
     RECORD_SUITE,    /* Later tests and errors belong to the file at this absolute path. */
     RECORD_LISTED,   /* Text: the key, then a NUL and the name if that differs. Value: the test's
                         own time limit in microseconds, or 0. */
-    RECORD_ERROR,    /* Some tests could not be listed. */
+    RECORD_ERROR,    /* Some tests could not be listed. In a run: the test fails its suite. */
     RECORD_LIST_END, /* Without it, a listing is not trusted. */
     /* In both: "file:line" of the test listed last, or of the test's first failure. */
     RECORD_LOCATION,

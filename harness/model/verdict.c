@@ -47,6 +47,7 @@ void completion_release(struct completion *completion)
 {
     buffer_release(&completion->message);
     free(completion->location);
+    free(completion->suite_error);
     point_list_release(&completion->points);
     *completion = (struct completion){0};
 }

@@ -36,6 +36,7 @@ struct completion {
     struct process_end expected_end;
     struct buffer message; /* Raw bytes. */
     char *location;
+    char *suite_error; /* What it did that fails the whole suite, whatever its own verdict. */
     struct point_list points;
     /* Only in a shared process. */
     int64_t start_us; /* On the monotonic clock, or 0 if unknown. */

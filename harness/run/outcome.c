@@ -213,6 +213,9 @@ static void fill_attempts(struct task *task, const struct evidence *evidence,
     }
     if (task->backtrace && status_is_failure(job->attempts[last].status))
         job->attempts[last].backtrace = xstrdup(task->backtrace);
+    for (size_t i = 0; i < count && !job->error; i++)
+        if (completions[i].suite_error && !status_is_failure(job->attempts[i].status))
+            job->error = xformat("%s %s", job->tests.items[i]->name, completions[i].suite_error);
     quote_sanitizer(&job->attempts[last]);
     if (ended->text[0])
         job->attempts[last].leftovers = text_repaired(ended->text, strlen(ended->text));

@@ -63,10 +63,15 @@ static void assert_same_text(const char *actual, const char *expected)
     cr_assert_str_eq(actual, expected, "got:\n%s\nexpected:\n%s", actual, expected);
 }
 
+/* But for the one that a test which logs warnings is meant to cause. */
 static void assert_no_suite_error(const struct run *run)
 {
+    json_t *errors = json_object_get(run->json, "errors");
     cr_assert_not_null(run->json, "%s%s", run->out, run->err);
-    cr_assert_eq(json_array_size(json_object_get(run->json, "errors")), 0, "%s", run->out);
+    cr_assert_leq(json_array_size(errors), 1, "%s", run->out);
+    if (json_array_size(errors) == 1)
+        assert_contains(text_of(json_array_get(errors, 0), "message"),
+                        "passed_with_warnings logged");
 }
 
 static void assert_statuses_match_names(const struct run *run)
@@ -175,6 +180,17 @@ Test(criterion, explains_failures)
                     "suite-init test-init body test-fini suite-fini");
     assert_contains(output_of(&run, "streams/failed_with_output"), "[WARN] about to fail");
     assert_contains(suite_field(&run, "output"), "parameters freed");
+}
+
+Test(criterion, a_logged_warning_fails_the_run_but_not_its_test)
+{
+    assert_exit(shell(SUITE("features") " --filter streams/passed_with_warnings"), 1);
+    struct run run = harness("--test streams/passed_with_warnings " SUITE("features"));
+    assert_exit(run, 1);
+    assert_status(run, "streams/passed_with_warnings", "passed");
+    assert_contains(run.out, "logged a warning");
+    run = harness("--test streams/passed_with_warnings " SUITE("features") " -- --ignore-warnings");
+    assert_contains(run.out, "logged an error");
 }
 
 Test(criterion, honours_the_suites_own_filter)

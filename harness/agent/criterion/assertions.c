@@ -106,6 +106,11 @@ AGENT_EXPORT void cr_log(enum criterion_severity severity, const char *msg, ...)
                                                          : "----";
         dprintf(redirect_original_stderr(), "[%s] %s\n", label, text);
         running_report(RECORD_LOGGED, severity, NULL, 0);
+        if (severity == CR_LOG_ERROR)
+            running_fail_suite("logged an error, which fails a Criterion program");
+        else if (severity == CR_LOG_WARNING && !library()->options->ignore_warnings)
+            running_fail_suite("logged a warning, which fails a Criterion program unless it is "
+                               "given --ignore-warnings");
     } else {
         REAL(cr_log)(severity, "%s", text);
     }

@@ -36,6 +36,14 @@ void running_report(uint32_t kind, int64_t value, const char *text, size_t lengt
         agent_job_record(current.job, kind, current.position, value, text, length);
 }
 
+void running_fail_suite(const char *reason)
+{
+    static bool has_failed;
+    if (current.entry && !has_failed)
+        agent_job_record(current.job, RECORD_ERROR, current.position, 0, reason, strlen(reason));
+    has_failed = true;
+}
+
 void running_fail(const char *file, size_t line, const char *message)
 {
     char *location = file ? format_text("%s:%zu", file, line) : NULL;

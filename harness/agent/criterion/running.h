@@ -16,3 +16,6 @@ bool running_try(void (*function)(void *), void *argument);
 
 /* Records an event for the suite's report hooks, if it has any. */
 void running_report(uint32_t kind, int64_t value, const char *text, size_t length);
+
+/* Leaves the current test its verdict, but makes the run an error of the suite. */
+void running_fail_suite(const char *reason);

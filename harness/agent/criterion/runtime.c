@@ -9,6 +9,30 @@
 #include <string.h>
 #include <unistd.h>
 
+/* criterion_initialize tells Valgrind to report nothing, since no test would run in its process. */
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+
+static void let_valgrind_report(void)
+{
+    VALGRIND_ENABLE_ERROR_REPORTING;
+}
+#else
+#include <link.h>
+
+static int is_valgrind(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(object->dlpi_name, "/vgpreload_core") != NULL;
+}
+
+static void let_valgrind_report(void)
+{
+    if (dl_iterate_phdr(is_valgrind, NULL))
+        give_up("Criterion would silence Valgrind; build harness again now that it is installed");
+}
+#endif
+
 static char *first_locale;
 static struct criterion_test_set *test_set;
 
@@ -24,8 +48,10 @@ AGENT_EXPORT struct criterion_test_set *criterion_initialize(void)
     remember_locale();
     sigaction(SIGTERM, NULL, &on_terminate);
     struct criterion_test_set *set = REAL(criterion_initialize)();
-    if (library()->awaited) /* Criterion's handler is meant for its runner. */
-        sigaction(SIGTERM, &on_terminate, NULL);
+    if (library()->awaited) {
+        sigaction(SIGTERM, &on_terminate, NULL); /* Criterion's handler is meant for its runner. */
+        let_valgrind_report();
+    }
     return set;
 }
 
