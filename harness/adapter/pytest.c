@@ -121,6 +121,14 @@ static void add_needed_files(const struct job *job, struct string_list *argument
     map_release(&seen);
 }
 
+/* Which process sees the end of the run, and so can report on all of it. */
+static const char *reporter_of(const struct program *program)
+{
+    if (program->settings.isolate == ISOLATE_NONE)
+        return "job";
+    return program->settings.isolate == ISOLATE_FORK && !program->fallback ? "server" : "nobody";
+}
+
 static void request(const struct job *job, struct request *request)
 {
     const struct program *program = job->program;
@@ -132,6 +140,7 @@ static void request(const struct job *job, struct request *request)
     add_word(arguments, "agent", request->agent_path);
     add_word(arguments, "root", program->path);
     add_word(arguments, "ids", program->root);
+    add_word(arguments, "reporter", reporter_of(program));
     add_words(arguments, "input", &program->inputs);
     add_words(arguments, "exclude", details->excludes);
     add_words(arguments, "shared", &job->settings->shared_fixtures);

@@ -12,7 +12,7 @@ AGENT_EXPORT bool harness_python_attach(const char *fork_point, fork_step *befor
                                         fork_step *in_parent, fork_step *in_child);
 AGENT_EXPORT bool harness_python_is_serving(void);
 AGENT_EXPORT bool harness_python_can_fork(void);
-AGENT_EXPORT bool harness_python_next_job(void);
+AGENT_EXPORT bool harness_python_next_job(bool shares_on_purpose);
 AGENT_EXPORT uint32_t harness_python_job_flags(void);
 AGENT_EXPORT uint32_t harness_python_job_rounds(void);
 AGENT_EXPORT const char *harness_python_job_key(size_t position);
@@ -60,8 +60,9 @@ bool harness_python_can_fork(void)
     return fork_safety_check(&hooks, reason, sizeof reason);
 }
 
-bool harness_python_next_job(void)
+bool harness_python_next_job(bool shares_on_purpose)
 {
+    hooks.shares_on_purpose = shares_on_purpose;
     job = agent_next_job(&hooks);
     return job != NULL;
 }

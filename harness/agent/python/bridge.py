@@ -29,7 +29,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "attach": (ctypes.c_bool, ctypes.c_char_p, *[ctypes.c_void_p] * 3),
     "is_serving": (ctypes.c_bool,),
     "can_fork": (ctypes.c_bool,),
-    "next_job": (ctypes.c_bool,),
+    "next_job": (ctypes.c_bool, ctypes.c_bool),
     "job_flags": (ctypes.c_uint32,),
     "job_rounds": (ctypes.c_uint32,),
     "job_key": (ctypes.c_char_p, ctypes.c_size_t),
@@ -123,19 +123,23 @@ class Agent:
             raise SystemExit("this file is started by harness, not by hand")
         os.environ.pop("HARNESS_AGENT", None)
         self._inheritance = forking.Inheritance()
+        self._is_copy = False
         self.is_serving: bool = self._library.is_serving()
 
     def can_fork(self) -> bool:
         """Whether next_job would serve now. Stops the thread pools that can be stopped."""
-        forking.pause_openmp()
+        self._inheritance.stop_pools()
         with forking.OutputCopies():
             return bool(self._library.can_fork())
 
     def leave_serving_to_copy(self) -> bool:
         """Forks. Returns False in the copy, which is to call next_job and then os._exit, and True
-        here once the copy has ended. Threads and children of this process live on meanwhile."""
+        here once the copy has ended. Threads and children of this process live on meanwhile,
+        and the jobs share whatever it has opened."""
+        self._inheritance.stop_pools()
         pid = self._inheritance.fork()
         if pid == 0:
+            self._is_copy = True
             return False
         os.close(_CHANNEL_FD)
         if os.waitpid(pid, 0)[1] != 0:
@@ -147,11 +151,11 @@ class Agent:
         server. In a process that was started for one job it returns that job at once."""
         library = self._library
         if not self.is_serving:
-            library.next_job()
+            library.next_job(False)
             return Job(library, is_forked=False)
         self._inheritance.prepare()
         with forking.OutputCopies():
-            if not library.next_job():
+            if not library.next_job(self._is_copy):
                 return None
         job = Job(library, is_forked=True)
         self._inheritance.adopt(library.temporary_folder(), job.wants_full_exit)

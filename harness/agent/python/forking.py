@@ -43,7 +43,7 @@ class OutputCopies:
             os.dup2(_STDERR, fd, inheritable)
 
 
-def pause_openmp() -> None:
+def _pause_openmp() -> None:
     """Ends GNU OpenMP's threads, which start again on demand. The agent cannot find the library,
     because Python loads extensions privately and wheels bring copies under other names."""
     with open("/proc/self/maps", "rb") as maps:
@@ -73,6 +73,16 @@ class Inheritance:
         self._first_random_state = random.getstate()
         self._seeded_state: Any = None
         self._server_folder = os.environ.get("TMPDIR")
+        self._torch_threads = 0
+
+    def stop_pools(self) -> None:
+        _pause_openmp()
+        # torch.set_num_threads starts a second pool, which has no threads at a size of one.
+        torch = sys.modules.get("torch")
+        has_threads = len(os.listdir("/proc/self/task")) > 1
+        if has_threads and torch and hasattr(torch, "set_num_threads") and not self._torch_threads:
+            self._torch_threads = torch.get_num_threads()
+            torch.set_num_threads(1)
 
     def fork(self) -> int:
         state = random.getstate()
@@ -86,7 +96,7 @@ class Inheritance:
         # Python reseeds `random` in a child. That is right unless the suite chose a seed.
         if not _follows_from(self._first_random_state, random.getstate()):
             self._seeded_state = random.getstate()
-        pause_openmp()
+        self.stop_pools()
         # A collection in a child would write to, and so copy, every page of the heap.
         gc.collect()
         gc.freeze()
@@ -94,6 +104,8 @@ class Inheritance:
     def adopt(self, temporary_folder: bytes | None, keep_exit_handlers: bool) -> None:
         if self._seeded_state:
             random.setstate(self._seeded_state)
+        if self._torch_threads:
+            sys.modules["torch"].set_num_threads(self._torch_threads)
         if temporary_folder:
             self._use_folder(os.fsdecode(temporary_folder))
         if not keep_exit_handlers:

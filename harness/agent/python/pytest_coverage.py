@@ -10,10 +10,19 @@ from typing import Any
 
 import pytest
 
+UNCHECKED_THRESHOLD = (
+    "with a new process for each test, none sees the total for pytest-cov's fail-under; "
+    "add `-- --cov-fail-under=0` and run `coverage report --fail-under` afterwards"
+)
+
 
 def _current() -> Any:
     measurer = getattr(sys.modules.get("coverage"), "Coverage", None)
     return measurer.current() if hasattr(measurer, "current") else None  # type: ignore[union-attr]
+
+
+def _expect_partial_data(measurer: Any) -> None:
+    measurer._warn_no_data = measurer._warn_unimported_source = False
 
 
 def start_if_asked() -> None:
@@ -24,28 +33,46 @@ def start_if_asked() -> None:
         coverage.Coverage(config_file=settings, data_suffix=True, auto_data=True).start()
 
 
-def keep_earlier_data(options: Any) -> None:
-    """A process that was started for one job must not erase what the others have measured."""
-    if hasattr(options, "cov_append"):
-        options.cov_append = True
-
-
-def finish_without_report(config: pytest.Config) -> None:
-    """For a process that saw only a part of the run: adds its data to pytest-cov's file."""
+def has_threshold(config: pytest.Config) -> bool:
     plugin = config.pluginmanager.get_plugin("_cov")
-    controller = getattr(plugin, "cov_controller", None)
-    if not controller:
-        return
-    data_file = os.path.join(controller.topdir, controller.cov.config.data_file)
-    os.makedirs(os.path.dirname(data_file), exist_ok=True)
-    lock = os.open(os.path.dirname(data_file), os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        controller.cov._warn_no_data = controller.cov._warn_unimported_source = False
-        controller.finish()
-    finally:
-        os.close(lock)
-    plugin._disabled = True
+    return bool(getattr(plugin, "cov_controller", None) and plugin.options.cov_fail_under)
+
+
+class Measurement:
+    """This process's part in pytest-cov's data. Combining takes away every process's data file, so
+    each holds a shared lock while it measures, and only one that is left alone combines."""
+
+    def __init__(self) -> None:
+        self._lock = -1
+
+    def join(self, options: Any, root: str, is_first: bool) -> None:
+        """Call it before pytest-cov starts."""
+        if getattr(options, "cov_source", None):
+            options.cov_append = options.cov_append or not is_first
+            self._lock = os.open(root, os.O_RDONLY)
+            self._try_lock(fcntl.LOCK_SH)
+
+    def _try_lock(self, operation: int) -> bool:
+        try:
+            fcntl.flock(self._lock, operation)
+        except OSError as error:  # A file system may have no locks.
+            return not isinstance(error, BlockingIOError)
+        return True
+
+    def finish_without_report(self, config: pytest.Config) -> None:
+        """For a process that saw only a part of the run."""
+        plugin = config.pluginmanager.get_plugin("_cov")
+        controller = getattr(plugin, "cov_controller", None)
+        if not controller:
+            return
+        measurer = controller.cov
+        _expect_partial_data(measurer)
+        measurer.stop()
+        measurer.save()
+        self._try_lock(fcntl.LOCK_UN)
+        if self._try_lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
+            controller.finish()
+        controller.finish = plugin._should_report = lambda: False
 
 
 class ForkedCoverage:
@@ -54,6 +81,8 @@ class ForkedCoverage:
     def __init__(self, config: pytest.Config) -> None:
         self._plugin = config.pluginmanager.get_plugin("_cov")
         self._measurer = _current()
+        if self._measurer:
+            _expect_partial_data(self._measurer)
         self.save()  # Or each child would write the imports again.
 
     def adopt(self) -> None:

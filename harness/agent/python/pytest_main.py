@@ -105,6 +105,7 @@ class Loop:
         self._agent = bridge.Agent(request.one("agent"), "pytest")
         self._job = None if self._agent.is_serving else self._agent.next_job()
         self._terminal = Terminal()
+        self._measurement = pytest_coverage.Measurement()
         self._listing = Listing(request.one("root"), request.one("ids"))
         self._runner = Runner(self._listing)
         self.plugins = [self, Walk(request), self._terminal, self._listing, self._runner]
@@ -116,14 +117,17 @@ class Loop:
         _override_options(options)
         _stand_in_for_capture(getattr(options, "capture", "no"))
         options.capture = "no"
-        if self._job and not self._job.is_listing:
-            pytest_coverage.keep_earlier_data(options)
+        is_first = not self._job or self._job.is_listing
+        self._measurement.join(options, self._request.one("root"), is_first)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
         self._listing.note_options(config)
         _override_options(config.option)
+        # Wherever xdist is installed it would start a thread to hear from xdist's workers.
+        if rerunfailures := sys.modules.get("pytest_rerunfailures"):
+            setattr(rerunfailures, "HAS_PYTEST_HANDLECRASHITEM", False)
         if self._request.all("only"):
             config.args = self._request.all("only")
         elif self._request.all("testpaths") and Path.cwd() != config.rootpath:
@@ -139,9 +143,7 @@ class Loop:
             raise pytest.UsageError("--collect-only runs no test; use `harness list`")
         self._listing.finish(session)
         if self._job:
-            self._runner.keep_given_basetemp(session.config)
-            self._do(self._job, session, None)
-            pytest_coverage.finish_without_report(session.config)
+            self._do_unforked(self._job, session)
         else:
             self._serve(session)
         # The failures have been reported. One that a plugin adds from here on is the suite's.
@@ -156,13 +158,21 @@ class Loop:
         else:
             self._runner.run(job, session, journal)
 
+    def _do_unforked(self, job: bridge.Job, session: pytest.Session) -> None:
+        reporter = self._request.one("reporter")
+        if reporter == "nobody" and pytest_coverage.has_threshold(session.config):
+            self._listing.add_error(pytest_coverage.UNCHECKED_THRESHOLD)
+        self._runner.keep_given_basetemp(session.config)
+        self._do(job, session, None)
+        if job.is_listing or reporter != "job":
+            self._measurement.finish_without_report(session.config)
+
     def _serve(self, session: pytest.Session) -> None:
         journal = Journal(session.config, self._terminal)
         shared = SharedFixtures(session, self._request.all("shared"), self._listing)
         self._runner.prepare_to_fork(session.config)
         if shared.are_wanted() and self._agent.can_fork():
             shared.set_up()
-            self._agent.can_fork()  # They may have started a pool.
             if not self._agent.leave_serving_to_copy():
                 self._fork_jobs(session, journal)
                 os._exit(0)
@@ -171,7 +181,7 @@ class Loop:
         shared.tear_down()
         if not journal.replay(self._listing):
             self._terminal.say_nothing()
-            pytest_coverage.finish_without_report(session.config)
+            self._measurement.finish_without_report(session.config)
 
     def _fork_jobs(self, session: pytest.Session, journal: Journal) -> None:
         coverage = pytest_coverage.ForkedCoverage(session.config)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import io
 import os
 import traceback
 from pathlib import Path
 from typing import Any
 
+import _pytest._io
 import pytest
 
 from . import bridge, forking
@@ -22,6 +24,15 @@ _write = os.write  # A test may patch it.
 def _show(text: str) -> None:
     with contextlib.suppress(OSError):  # A test may close the descriptor.
         _write(_STDOUT, bridge.encode(text + "\n"))
+
+
+def _whole_text(report: pytest.TestReport) -> str:
+    """Unlike longreprtext, this keeps the indentation of the first line."""
+    text = io.StringIO()
+    writer = _pytest._io.TerminalWriter(text)
+    writer.hasmarkup = False
+    report.toterminal(writer)
+    return text.getvalue().strip("\n")
 
 
 class Runner:
@@ -154,7 +165,7 @@ class Runner:
         self._record(bridge.RECORD_LOCATION, text=location)
         self._record(bridge.RECORD_FAILURE, text=f"{location}: {phase}{message}")
         if crash:
-            _show(report.longreprtext)
+            _show(_whole_text(report))
         for title, text in report.sections:
             _show(f"--- {title}\n{text}")
 

@@ -1,0 +1,176 @@
+/* What forking means for a pytest suite: its state, its fixtures and its plugins. */
+#include "base/memory.h"
+#include "pytest_support.h"
+
+#include <stdlib.h>
+
+PYTEST_SUITE(pytest_fork);
+
+static long log_lines(const char *pattern)
+{
+    return strtol(shell("grep -c '%s' log", pattern).out, NULL, 10);
+}
+
+static long different_log_lines(const char *pattern)
+{
+    return strtol(shell("grep '%s' log | sort -u | wc -l", pattern).out, NULL, 10);
+}
+
+static void share(const char *names)
+{
+    write_file("harness.json",
+               xformat("{\"rules\": [{\"match\": \"*\", \"shared_fixtures\": [%s]}]}", names));
+}
+
+static void use_plugin(const char *module)
+{
+    require_python_module(module);
+    unsetenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD");
+}
+
+Test(pytest_fork, imports_once_and_keeps_tests_apart)
+{
+    copy_pytest_fixture("forking");
+    struct run run = harness(".");
+    assert_exit(run, 0);
+    assert_isolation(&run, "fork");
+    cr_assert_eq(log_lines("imported"), 1);
+    cr_assert_eq(log_lines("exit handler of the module"), 1);
+    cr_assert_eq(log_lines("exit handler of a test"), 1);
+    cr_assert_eq(different_log_lines("drew"), 2);
+    cr_assert_eq(different_log_lines("folder"), 2);
+    cr_assert_str_empty(shell("ls -d $(sed -n 's/^folder //p' log)").out);
+    cr_assert_str_empty(shell("find \"$BUILD/harness/agent\" -name '*.pyc'").out);
+}
+
+Test(pytest_fork, keeps_the_seed_and_the_folder_that_a_suite_chose)
+{
+    copy_pytest_fixture("forking");
+    struct run run = shell("SEED=1 harness -- --basetemp=base -k 'draws or folder'");
+    assert_exit(run, 0);
+    cr_assert_eq(log_lines("drew 0.15084917392450192"), 2); /* The second number after seed(7). */
+    cr_assert_str_eq(shell("find base -name file | wc -l").out, "2\n");
+}
+
+Test(pytest_fork, runs_every_exit_handler_on_request)
+{
+    copy_pytest_fixture("forking");
+    struct run run = harness("--full-exit -- -k draws");
+    assert_exit(run, 0);
+    cr_assert_eq(log_lines("exit handler of the module"), 3);
+}
+
+Test(pytest_fork, starts_a_process_for_each_test_if_an_import_starts_a_thread)
+{
+    write_file("test_thread.py",
+               "import threading, time\n"
+               "T = threading.Thread(target=time.sleep, args=(99,), daemon=True)\n"
+               "T.start()\ndef test_has_it():\n    assert T.is_alive()\n");
+    struct run run = harness(".");
+    assert_exit(run, 0);
+    assert_isolation(&run, "exec");
+    assert_contains(run.out, "2 threads");
+}
+
+Test(pytest_fork, forks_after_pytorch_has_used_its_pools)
+{
+    slow_test();
+    require_python_module("torch");
+    struct run run = shell("cp \"$SOURCE/suites/fixtures/fork/test_thread_pool.py\" . && echo '"
+                           "def test_keeps_its_size(): assert torch.get_num_threads() == 2' "
+                           ">>test_thread_pool.py && harness --timeout 60 --json results.json");
+    assert_exit(run, 0);
+    assert_isolation(&run, "fork");
+    cr_assert_eq(summary_count(&run, "passed"), 3);
+}
+
+Test(pytest_fork, sets_shared_fixtures_up_once)
+{
+    copy_pytest_fixture("shared");
+    share("\"greeter\", \"broken\", \"misspelt\"");
+    struct run run = harness(".");
+    assert_exit(run, 1);
+    assert_isolation(&run, "fork");
+    cr_assert_eq(summary_count(&run, "passed"), 3);
+    assert_contains(text_of(test_named(&run, "test_needs_a_broken_fixture"), "message"),
+                    "it cannot start");
+    assert_contains(suite_output(&run), "misspelt, which is not a fixture");
+    cr_assert_eq(log_lines("private down"), 3);
+    cr_assert_str_eq(shell("grep -v private log").out,
+                     "daemon up\ngreeter up\ngreeter down\ndaemon down, alive: True\n");
+    cr_assert_eq(survivors(5), 0);
+}
+
+Test(pytest_fork, refuses_to_share_a_fixture_of_one_test)
+{
+    copy_pytest_fixture("shared");
+    share("\"tmp_path\"");
+    struct run run = harness("-- -k greeted");
+    assert_exit(run, 2);
+    assert_contains(run.out, "names tmp_path, but only a fixture with scope=\"session\"");
+    cr_assert_eq(log_lines("daemon up"), 3);
+}
+
+Test(pytest_fork, fails_the_suite_if_a_shared_fixture_cannot_be_torn_down)
+{
+    write_file("test_a.py", "import pytest\n@pytest.fixture(scope='session')\n"
+                            "def stuck():\n    yield\n    raise OSError('still mounted')\n"
+                            "def test_passes(stuck):\n    pass\n");
+    share("\"stuck\"");
+    struct run run = harness(".");
+    assert_exit(run, 1);
+    assert_contains(run.out, "still mounted");
+}
+
+Test(pytest_fork, measures_all_coverage_despite_xdist_and_forked)
+{
+    use_plugin("pytest_cov");
+    use_plugin("xdist");
+    use_plugin("pytest_forked");
+    copy_pytest_fixture("covered");
+    write_file("pytest.ini", "[pytest]\naddopts = -n auto --forked --cov=shapes\n");
+    struct run run = harness("-- --cov-report=term-missing");
+    assert_exit(run, 0);
+    assert_isolation(&run, "fork");
+    assert_contains(suite_output(&run), "90%   14\n");
+    run = harness("-- --cov-fail-under=91");
+    assert_exit(run, 1);
+    assert_contains(run.out, "Total coverage: 90.00%");
+}
+
+#define COVERAGE "\"$VIRTUAL_ENV/bin/python3\" -m coverage "
+
+Test(pytest_fork, adds_up_the_coverage_of_new_processes)
+{
+    use_plugin("pytest_cov");
+    copy_pytest_fixture("covered");
+    struct run run = shell("harness -j3 --isolate exec -- --cov=shapes && " COVERAGE "report");
+    assert_exit(run, 0);
+    assert_contains(run.out, " 90%");
+    run = harness("--isolate exec --test 'test_sign[0]' -- --cov=shapes --cov-fail-under=50");
+    assert_exit(run, 2);
+    assert_contains(run.out, "none sees the total");
+}
+
+Test(pytest_fork, checks_the_total_of_one_process_and_of_mixed_isolation)
+{
+    use_plugin("pytest_cov");
+    copy_pytest_fixture("covered");
+    struct run run = harness("--isolate none -- --cov=shapes --cov-fail-under=91");
+    assert_exit(run, 1);
+    assert_contains(run.out, "Total coverage: 90.00%");
+    write_file("harness.json", "{\"rules\": [{\"match\": \"*[0]\", \"isolate\": \"exec\"}]}");
+    run = harness("-- --cov=shapes --cov-fail-under=90");
+    assert_exit(run, 0);
+}
+
+Test(pytest_fork, measures_with_coverage_py_alone)
+{
+    require_python_module("coverage");
+    copy_pytest_fixture("covered");
+    write_file(".coveragerc", "[run]\nparallel = true\nsource = shapes\n");
+    struct run run = shell("COVERAGE_PROCESS_START=.coveragerc harness && " COVERAGE
+                           "combine && " COVERAGE "report");
+    assert_exit(run, 0);
+    assert_contains(run.out, " 90%");
+}
