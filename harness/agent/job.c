@@ -15,6 +15,10 @@ enum {
     LONGEST_TEXT = 256 * 1024
 };
 
+enum {
+    OWN_ROOT_BYTES = sizeof "/proc/self/task/4294967295/root"
+};
+
 static pthread_mutex_t record_lock = PTHREAD_MUTEX_INITIALIZER;
 
 int64_t agent_now_us(void)
@@ -24,32 +28,59 @@ int64_t agent_now_us(void)
     return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
 }
 
-static char *next_entry(const struct agent_job *job, char *entry)
+/* A usual job fits in here. In a fresh fork, the first malloc costs several page faults. */
+static struct {
+    bool taken;
+    _Alignas(void *) char bytes[1024];
+} small_block;
+
+static void *take_block(size_t size)
 {
-    char *request = (char *)(job->header + 1);
-    entry = entry ? entry + strlen(entry) + 1 : request;
-    return entry < request + job->header->request_bytes ? entry : NULL;
+    if (small_block.taken || size > sizeof small_block.bytes)
+        return malloc(size);
+    small_block.taken = true;
+    return small_block.bytes;
 }
 
-static size_t count_entries(const struct agent_job *job, char tag)
+static char *next_entry(char *request, size_t size, char *entry)
+{
+    entry = entry ? entry + strlen(entry) + 1 : request;
+    return entry < request + size ? entry : NULL;
+}
+
+static size_t count_entries(char *request, size_t size, char tag)
 {
     size_t count = 0;
-    for (char *entry = NULL; (entry = next_entry(job, entry));)
+    for (char *entry = NULL; (entry = next_entry(request, size, entry));)
         count += entry[0] == tag;
     return count;
 }
 
-/* Always a private copy: a test's own forks must not share their arguments. */
-static char *expand_argument(const char *argument)
+/* Copies the request with WIRE_OWN_ROOT expanded in its first argument that has one. */
+static size_t copy_request(char *copy, char *request, size_t size)
 {
-    const char *mark = strstr(argument, WIRE_OWN_ROOT);
-    char *expanded;
-    if (!mark)
-        return strdup(argument);
-    if (asprintf(&expanded, "%.*s/proc/self/task/%d/root%s", (int)(mark - argument), argument,
-                 getpid(), mark + strlen(WIRE_OWN_ROOT)) < 0)
-        return NULL;
-    return expanded;
+    char *end = copy;
+    bool expanded = false;
+    for (char *entry = NULL; (entry = next_entry(request, size, entry));) {
+        const char *mark =
+            entry[0] == WIRE_ARGUMENT && !expanded ? strchr(entry, WIRE_OWN_ROOT[0]) : NULL;
+        if (mark && strncmp(mark, WIRE_OWN_ROOT, strlen(WIRE_OWN_ROOT)) == 0) {
+            end += 1 + sprintf(end, "%.*s/proc/self/task/%d/root%s", (int)(mark - entry), entry,
+                               getpid(), mark + strlen(WIRE_OWN_ROOT));
+            expanded = true;
+        } else {
+            end = stpcpy(end, entry) + 1;
+        }
+    }
+    return (size_t)(end - copy);
+}
+
+static struct agent_test parse_test(const char *text)
+{
+    size_t index = 0;
+    for (; *text != ' '; text++)
+        index = index * 10 + (size_t)(*text - '0');
+    return (struct agent_test){index, text + 1};
 }
 
 bool agent_job_open(struct agent_job *job, int fd)
@@ -62,55 +93,45 @@ bool agent_job_open(struct agent_job *job, int fd)
     if (memory == MAP_FAILED)
         return false;
     job->header = memory;
-    /* A second copy of argv keeps the strings reachable for leak checkers when main drops some. */
-    size_t slots = count_entries(job, WIRE_ARGUMENT) + 1;
-    job->argv = calloc(2 * slots, sizeof *job->argv);
-    job->tests = calloc(count_entries(job, WIRE_TEST) + 1, sizeof *job->tests);
-    if (!job->argv || !job->tests)
+    char *shared = (char *)(job->header + 1);
+    size_t size = job->header->request_bytes;
+    size_t arguments = count_entries(shared, size, WIRE_ARGUMENT) + 1;
+    size_t tests = count_entries(shared, size, WIRE_TEST);
+    /* A private copy: a test's own forks must not share their arguments and environment. */
+    job->argv = take_block(arguments * sizeof *job->argv + tests * sizeof *job->tests + size +
+                           OWN_ROOT_BYTES);
+    if (!job->argv)
         return false;
-    for (char *entry = NULL; (entry = next_entry(job, entry));) {
-        if (entry[0] == WIRE_ARGUMENT) {
-            char *argument = expand_argument(entry + 1);
-            if (!argument)
-                return false;
-            job->argv[slots + (size_t)job->argc] = argument;
-            job->argv[job->argc++] = argument;
-        } else if (entry[0] == WIRE_TEST) {
-            char *space;
-            size_t index = strtoul(entry + 1, &space, 10);
-            job->tests[job->test_count++] = (struct agent_test){index, space + 1};
-        }
+    job->tests = (struct agent_test *)(job->argv + arguments);
+    job->request = (char *)(job->tests + tests);
+    job->request_bytes = copy_request(job->request, shared, size);
+    for (char *entry = NULL; (entry = next_entry(job->request, job->request_bytes, entry));) {
+        if (entry[0] == WIRE_ARGUMENT)
+            job->argv[job->argc++] = entry + 1;
+        else if (entry[0] == WIRE_TEST)
+            job->tests[job->test_count++] = parse_test(entry + 1);
     }
+    job->argv[job->argc] = NULL;
     return true;
 }
 
 void agent_job_close(struct agent_job *job)
 {
-    for (int i = 0; i < job->argc; i++)
-        free(job->argv[i]);
-    free(job->argv);
-    free(job->tests);
+    if ((char *)job->argv == small_block.bytes)
+        small_block.taken = false;
+    else
+        free(job->argv);
     if (job->header)
         munmap(job->header, job->header->file_bytes);
     *job = (struct agent_job){0};
 }
 
-static bool change_environment(const char *setting)
-{
-    const char *equals = strchr(setting, '=');
-    if (!equals)
-        return unsetenv(setting) == 0;
-    char *name = strndup(setting, (size_t)(equals - setting));
-    bool done = name && setenv(name, equals + 1, 1) == 0;
-    free(name);
-    return done;
-}
-
 bool agent_job_enter(struct agent_job *job)
 {
     job->header->pid = job->header->group = getpid();
-    for (char *entry = NULL; (entry = next_entry(job, entry));) {
-        if (entry[0] == WIRE_ENVIRONMENT && !change_environment(entry + 1))
+    for (char *entry = NULL; (entry = next_entry(job->request, job->request_bytes, entry));) {
+        /* glibc's putenv unsets a name that comes without a value. */
+        if (entry[0] == WIRE_ENVIRONMENT && putenv(entry + 1) != 0)
             return false;
         if (entry[0] == WIRE_DIRECTORY && chdir(entry + 1) < 0)
             return false;

@@ -14,6 +14,8 @@ struct agent_job {
     char **argv;
     struct agent_test *tests;
     size_t test_count;
+    char *request;
+    size_t request_bytes;
 };
 
 /* Maps and parses a job file. The descriptor stays open. */
