@@ -1,9 +1,11 @@
 #include "cli/config_file.h"
 
+#include "adapter/adapter.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/discover.h"
 #include "model/json.h"
 
 #include <stdlib.h>
@@ -34,9 +36,20 @@ static bool refuse(const struct place *place, const char *key, const char *expec
                      expected);
 }
 
+static void add_advice(struct buffer *advice, const char *word, const struct string_list *known,
+                       const char *introduction)
+{
+    const char *nearest = text_nearest(word, known);
+    if (nearest)
+        buffer_format(advice, "did you mean \"%s\"?", nearest);
+    for (size_t i = 0; !nearest && i < known->count; i++)
+        buffer_format(advice, "%s%s", i == 0 ? introduction : ", ", known->items[i]);
+}
+
 static bool has_only_keys(const struct place *place, const char *const *keys)
 {
     AUTO_STRING_LIST known = {0};
+    AUTO_BUFFER advice = {0};
     const char *key;
     json_t *value;
     for (; *keys; keys++)
@@ -45,12 +58,7 @@ static bool has_only_keys(const struct place *place, const char *const *keys)
     {
         if (string_list_has(&known, key))
             continue;
-        const char *nearest = text_nearest(key, &known);
-        AUTO_BUFFER advice = {0};
-        if (nearest)
-            buffer_format(&advice, "did you mean \"%s\"?", nearest);
-        for (size_t i = 0; !nearest && i < known.count; i++)
-            buffer_format(&advice, "%s%s", i == 0 ? "the keys here are " : ", ", known.items[i]);
+        add_advice(&advice, key, &known, "the keys here are ");
         return error_set(place->error, "%s: unknown key \"%s%s\"; %s", place->config->path,
                          place->where, key, advice.data);
     }
@@ -173,6 +181,33 @@ static bool read_rule(const struct place *place, void *context)
            read_settings(place, &rule->settings);
 }
 
+static bool check_framework(const struct place *place, const char *framework)
+{
+    AUTO_STRING_LIST known = {0};
+    AUTO_BUFFER advice = {0};
+    for (const struct adapter *const *adapter = adapters; *adapter; adapter++)
+        string_list_add(&known, (*adapter)->name);
+    if (!framework || string_list_has(&known, framework))
+        return true;
+    add_advice(&advice, framework, &known, "the frameworks are ");
+    return error_set(place->error, "%s: %sframework \"%s\" is unknown; %s", place->config->path,
+                     place->where, framework, advice.data);
+}
+
+static bool check_name(const struct place *place, const struct configured_suite *suite)
+{
+    if (suite->name && strstr(suite->name, "::"))
+        return refuse(place, "name", "without \"::\", which ends a suite's part of an id");
+    for (const struct configured_suite *other = place->config->suites.items; other < suite;
+         other++) {
+        if (suite->name && other->name && strcmp(suite->name, other->name) == 0)
+            return refuse(place, "name", "different from that of each other suite");
+        if (!suite->name && !other->name && strcmp(suite->path, other->path) == 0)
+            return refuse(place, "name", "given, since an earlier suite has the same path");
+    }
+    return true;
+}
+
 static bool read_suite(const struct place *place, void *context)
 {
     static const char *const keys[] = {"path", "name", "framework", SETTING_KEYS, NULL};
@@ -181,9 +216,9 @@ static bool read_suite(const struct place *place, void *context)
     struct configured_suite *suite = &config->suites.items[config->suites.count - 1];
     return has_only_keys(place, keys) && read_path(place, "path", &suite->path) &&
            (suite->path || refuse(place, "path", "given")) &&
-           read_text(place, "name", &suite->name) &&
+           read_text(place, "name", &suite->name) && check_name(place, suite) &&
            read_text(place, "framework", &suite->framework) &&
-           read_settings(place, &suite->settings);
+           check_framework(place, suite->framework) && read_settings(place, &suite->settings);
 }
 
 static bool read_objects(const struct place *top, const char *key,
@@ -216,6 +251,7 @@ static bool read_document(const struct place *top, struct config *config, struct
     static const char *const keys[] = {"$schema", "format", "paths", "exclude",
                                        "suites",  "rules",  NULL};
     unsigned format = JSON_FORMAT;
+    AUTO_FREE char *schema = NULL;
     if (!json_is_object(top->object))
         return error_set(top->error, "%s must hold one JSON object", config->path);
     if (!read_count(top, "format", 1, UINT32_MAX, &format))
@@ -223,8 +259,8 @@ static bool read_document(const struct place *top, struct config *config, struct
     if (format > JSON_FORMAT)
         return error_set(top->error, "%s has format %u, and this harness reads up to format %d",
                          config->path, format, JSON_FORMAT);
-    if (!has_only_keys(top, keys) || !read_list(top, "paths", &config->paths) ||
-        !read_list(top, "exclude", &config->excludes))
+    if (!has_only_keys(top, keys) || !read_text(top, "$schema", &schema) ||
+        !read_list(top, "paths", &config->paths) || !read_list(top, "exclude", &config->excludes))
         return false;
     normalise_each(&config->paths, config);
     normalise_each(&config->excludes, NULL);
@@ -241,7 +277,7 @@ bool config_read(const char *path, struct config *config, struct rules *rules, s
     config->folder = path_absolute(folder);
     if (!file_read_text(path, LARGEST_FILE, &text, error))
         return false;
-    json_t *json = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &syntax);
+    json_t *json = json_loadb(buffer_text(&text), text.length, JSON_REJECT_DUPLICATES, &syntax);
     if (!json)
         return error_set(error, "%s:%d:%d: %s", path, syntax.line, syntax.column, syntax.text);
     bool valid = read_document(&(struct place){json, "", config, error}, config, rules);
@@ -262,6 +298,28 @@ char *config_find(void)
     return NULL;
 }
 
+const struct configured_suite *config_adjusting(const struct config *config, const char *path)
+{
+    const struct configured_suite *nearest = NULL;
+    for (size_t i = 0; i < config->suites.count; i++) {
+        const struct configured_suite *suite = &config->suites.items[i];
+        if ((suite->is_folder || !suite->name) && path_is_within(suite->path, path) &&
+            (!nearest || strlen(suite->path) > strlen(nearest->path)))
+            nearest = suite;
+    }
+    return nearest;
+}
+
+bool framework_runs_whole(const char *framework)
+{
+    return strcmp(framework, plain_adapter.name) == 0 || strcmp(framework, tap_adapter.name) == 0;
+}
+
+bool configured_suite_insists(const struct configured_suite *suite)
+{
+    return suite->framework && (!suite->is_folder || framework_runs_whole(suite->framework));
+}
+
 void config_release(struct config *config)
 {
     for (size_t i = 0; i < config->suites.count; i++) {
@@ -270,11 +328,13 @@ void config_release(struct config *config)
         free(suite->name);
         free(suite->framework);
         settings_release(&suite->settings);
+        string_list_release(&suite->taken);
     }
     free(config->suites.items);
     free(config->path);
     free(config->folder);
     string_list_release(&config->paths);
     string_list_release(&config->excludes);
+    string_list_release(&config->taken);
     *config = (struct config){0};
 }

@@ -10,6 +10,10 @@ struct configured_suite {
     char *name;      /* Its id, or NULL for the usual one. */
     char *framework; /* NULL to recognise it. */
     struct settings settings;
+
+    /* Set when programs are looked for. */
+    bool is_folder;
+    struct string_list taken; /* See struct config. */
 };
 
 /* Valid when zeroed, which is an absent file. */
@@ -20,6 +24,8 @@ struct config {
     struct {
         ARRAY_OF(struct configured_suite);
     } suites;
+    /* For a framework that walks by itself: the excludes, and the paths that run in another way. */
+    struct string_list taken;
 };
 
 /* The nearest harness.json at or above the working directory, or NULL. */
@@ -28,4 +34,13 @@ char *config_find(void);
 /* Adds the file's rules to `rules`. Release the configuration on failure too. */
 MUST_CHECK bool config_read(const char *path, struct config *config, struct rules *rules,
                             struct error *error);
+
+/* The suite whose settings hold for whatever else runs `path`: an unnamed one of that file, else
+ * that of the nearest folder at or above it. May be NULL. */
+const struct configured_suite *config_adjusting(const struct config *config, const char *path);
+
+/* Whether the suite's framework overrules what its files look like, rather than picks among them.
+ */
+bool configured_suite_insists(const struct configured_suite *suite);
+bool framework_runs_whole(const char *framework);
 void config_release(struct config *config);

@@ -1,6 +1,6 @@
 #include "cli/discover.h"
 
-#include "adapter/adapter.h"
+#include "adapter/criterion_runner.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -12,9 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_inside(const char *root, const char *path)
+bool path_is_within(const char *folder, const char *path)
 {
-    AUTO_FREE char *relative = path_from(root, path);
+    AUTO_FREE char *relative = path_from(folder, path);
     return relative[0] != '/';
 }
 
@@ -28,11 +28,12 @@ char *discovery_spelling(const char *root, const char *path)
     if (!real)
         return xstrdup(written);
     bool means_the_same = written_real && strcmp(written_real, real) == 0;
-    return xstrdup(!is_inside(root, real) && is_inside(root, written) && means_the_same ? written
-                                                                                        : real);
+    return xstrdup(!path_is_within(root, real) && path_is_within(root, written) && means_the_same
+                       ? written
+                       : real);
 }
 
-static bool is_first_sight(struct discovery *discovery, const char *path)
+bool discovery_is_first_sight(struct discovery *discovery, const char *path)
 {
     char *real = realpath(path, NULL);
     if (!real || map_get(&discovery->seen, real)) {
@@ -68,16 +69,31 @@ static void note_loading(const struct candidate *file, struct program *program)
                                                     : "it is built for another machine");
 }
 
-static struct program *offer(const struct discovery *discovery, const char *path,
+/* For a program that hides its framework, as a script that starts the real suite does. */
+static bool take_on_trust(const struct candidate *file, struct program *program)
+{
+    if (!file->executable || (file->elf && !file->is_program) || program->adapter->loads_agent)
+        return false;
+    if (!program->takes_agent && strcmp(program->framework, "criterion") == 0)
+        program->adapter = &criterion_runner_adapter;
+    if (!program->takes_agent && !program->fallback)
+        program->fallback = xstrdup("it is a script");
+    return true;
+}
+
+static struct program *offer(const struct discovery *discovery, const struct found_file *found,
                              const struct candidate *file)
 {
     for (const struct adapter *const *adapter = adapters; *adapter; adapter++) {
-        struct program *program = program_new(discovery->root, path);
+        if (found->framework && strcmp(found->framework, (*adapter)->name) != 0)
+            continue;
+        struct program *program = program_new(discovery->root, found->path);
         program->adapter = *adapter;
         program->framework = (*adapter)->name;
         program->python = discovery->python;
         note_loading(file, program);
-        if (!(*adapter)->recognise(file, program)) {
+        if (!(*adapter)->recognise(file, program) &&
+            !(found->insists && take_on_trust(file, program))) {
             program_free(program);
             continue;
         }
@@ -91,14 +107,15 @@ static struct program *offer(const struct discovery *discovery, const char *path
     return NULL;
 }
 
-struct program *discovery_recognise(struct discovery *discovery, const char *path, bool named)
+struct program *discovery_recognise(struct discovery *discovery, const struct found_file *found)
 {
+    const char *path = found->path;
     struct candidate file;
     struct error error;
     AUTO_FREE char *folder = path_folder(path);
     AUTO_FREE char *wrapped = xformat("%s/.libs/%s", folder, path_name(path));
     if (!candidate_open(&file, path, &error)) {
-        if (named || access(path, X_OK) == 0)
+        if (found->named || access(path, X_OK) == 0)
             string_list_add(&discovery->warnings, error.message);
         return NULL;
     }
@@ -107,47 +124,26 @@ struct program *discovery_recognise(struct discovery *discovery, const char *pat
         if (!candidate_open(&file, wrapped, &error))
             return NULL;
     }
-    file.named = named;
-    file.operand = discovery->operand;
-    file.operand_is_default = discovery->path_is_default;
-    file.excludes = discovery->excludes;
-    struct program *program = offer(discovery, path, &file);
+    file.named = found->named;
+    file.operand = found->operand;
+    file.operand_is_default = found->operand_is_default;
+    file.excludes = found->excludes;
+    struct program *program = offer(discovery, found, &file);
+    AUTO_FREE char *outside = path_without_libs(path);
     candidate_close(&file);
+    if (program && outside && program->inputs.count == 0)
+        program_set_id(program, outside);
     return program;
 }
 
-static void add_program(struct discovery *discovery, struct program *program)
+char *discovery_file_spelling(const char *root, const char *path)
 {
-    for (size_t i = 0; program->adapter->absorb && i < discovery->programs.count; i++) {
-        struct program *earlier = discovery->programs.items[i];
-        if (earlier->adapter == program->adapter && program->adapter->absorb(earlier, program)) {
-            program_free(program);
-            return;
-        }
-    }
-    ARRAY_PUSH(&discovery->programs, program);
-}
-
-/* Returns false if the file is not a suite. */
-static bool add_file(struct discovery *discovery, const char *path, bool named)
-{
-    AUTO_FREE char *spelling = discovery_spelling(discovery->root, path);
+    AUTO_FREE char *spelling = discovery_spelling(root, path);
     AUTO_FREE char *outside = path_without_libs(spelling);
-    const char *chosen = outside && access(outside, X_OK) == 0 ? outside : spelling;
-    struct program *program = discovery_recognise(discovery, chosen, named);
-    if (!program)
-        return false;
-    if (!is_first_sight(discovery, chosen)) {
-        program_free(program);
-        return true;
-    }
-    if (outside && chosen != outside)
-        program_set_id(program, outside);
-    add_program(discovery, program);
-    return true;
+    return xstrdup(outside && access(outside, X_OK) == 0 ? outside : spelling);
 }
 
-static bool is_excluded(const struct discovery *discovery, const char *path)
+bool discovery_excludes(const struct discovery *discovery, const char *path)
 {
     AUTO_FREE char *relative = path_from(discovery->root, path);
     for (size_t i = 0; discovery->excludes && i < discovery->excludes->count; i++)
@@ -186,24 +182,47 @@ static bool read_folder(const char *path, struct string_list *entries, struct er
     return true;
 }
 
-static bool walk(struct discovery *discovery, const char *path, struct error *error)
+/* Takes the build folder, which may be NULL. */
+static void add_found(struct discovery *discovery, const char *path, const char *operand,
+                      struct build_folder *build)
+{
+    ARRAY_PUSH(&discovery->found,
+               (struct found_file){.path = discovery_file_spelling(discovery->root, path),
+                                   .named = !operand,
+                                   .operand = operand,
+                                   .operand_is_default = operand && discovery->path_is_default,
+                                   .build = build});
+}
+
+/* A folder inside the operand that cannot be read is only worth a warning. */
+static bool walk(struct discovery *discovery, const char *path, const char *operand,
+                 struct error *error)
 {
     AUTO_FREE char *spelling = discovery_spelling(discovery->root, path);
     AUTO_STRING_LIST entries = {0};
-    if (!is_first_sight(discovery, spelling))
+    struct build_folder *build;
+    if (!discovery_is_first_sight(discovery, spelling))
         return true;
-    if (!read_folder(spelling, &entries, error))
+    if (!build_folder_read(spelling, discovery->list_timeout_us, &build, error))
         return false;
+    if (build) {
+        add_found(discovery, spelling, operand, build);
+        return true;
+    }
+    if (!read_folder(spelling, &entries, error)) {
+        string_list_add(&discovery->warnings, error->message);
+        return path != operand;
+    }
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
         struct stat status;
-        struct error inner;
-        if (stat(entry, &status) < 0 || is_excluded(discovery, entry))
+        if (stat(entry, &status) < 0 || discovery_excludes(discovery, entry))
             continue;
-        if (S_ISDIR(status.st_mode) && !is_foreign_folder(entry) && !walk(discovery, entry, &inner))
-            string_list_add(&discovery->warnings, inner.message);
-        if (S_ISREG(status.st_mode) && !add_file(discovery, entry, false))
-            discovery->passed_over += (status.st_mode & 0111) != 0;
+        if (S_ISDIR(status.st_mode) && !is_foreign_folder(entry) &&
+            !walk(discovery, entry, operand, error))
+            return false;
+        if (S_ISREG(status.st_mode))
+            add_found(discovery, entry, operand, NULL);
     }
     return true;
 }
@@ -214,23 +233,29 @@ bool discovery_add_path(struct discovery *discovery, const char *path, struct er
     if (stat(path, &status) < 0)
         return error_set_errno(error, "%s", path);
     if (S_ISDIR(status.st_mode)) {
-        AUTO_FREE char *operand = discovery_spelling(discovery->root, path);
-        discovery->operand = operand;
-        bool walked = walk(discovery, path, error);
-        discovery->operand = NULL;
-        return walked;
+        char *operand = discovery_spelling(discovery->root, path);
+        string_list_add_owned(&discovery->operands, operand);
+        return walk(discovery, operand, operand, error);
     }
     if (access(path, R_OK) < 0)
         return error_set_errno(error, "cannot read %s", path);
-    return (S_ISREG(status.st_mode) && add_file(discovery, path, true)) ||
-           error_set(error, "%s is neither a test suite that harness knows nor an executable file",
-                     path);
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "%s " NOT_A_SUITE, path);
+    add_found(discovery, path, NULL, NULL);
+    return true;
 }
 
 void discovery_release(struct discovery *discovery)
 {
     for (size_t i = 0; i < discovery->seen.capacity; i++)
         free(discovery->seen.entries[i].value);
+    for (size_t i = 0; i < discovery->found.count; i++) {
+        free(discovery->found.items[i].path);
+        if (discovery->found.items[i].build)
+            build_folder_free(discovery->found.items[i].build);
+    }
+    free(discovery->found.items);
     map_release(&discovery->seen);
     string_list_release(&discovery->warnings);
+    string_list_release(&discovery->operands);
 }

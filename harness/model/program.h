@@ -75,6 +75,7 @@ struct declaration {
     struct program_list set_ups;   /* These run whenever it does, and it fails unless they pass. */
     struct program_list clean_ups; /* These run whenever it does. */
     bool is_set_up;                /* What it leaves running lives until its clean-ups are done. */
+    size_t place;                  /* Among the programs of the current schedule. */
     bool is_linked; /* It has one of these ties to another program, in either direction. */
 };
 

@@ -90,6 +90,23 @@ static void apply_to_test(struct rules *rules, const bool *covers, const struct 
     test->settings = settings;
 }
 
+static void report_unlisted(struct program *program)
+{
+    const struct declaration *declared = &program->declared;
+    AUTO_MAP listed = {0};
+    for (size_t i = 0; i < program->tests.count; i++)
+        map_put(&listed, program->tests.items[i]->key, program);
+    for (size_t i = 0; i < declared->tests.count; i++) {
+        const char *key = declared->tests.items[i].key;
+        if (map_get(&listed, key))
+            continue;
+        AUTO_FREE char *message =
+            xformat("the build folder has the test %s, but the program does not; build again", key);
+        suite_error_list_add(&program->errors, program->id, message);
+        return;
+    }
+}
+
 void rules_apply_to_tests(struct rules *rules, struct program *program, struct test_list *tests)
 {
     struct declaration *declared = &program->declared;
@@ -106,6 +123,8 @@ void rules_apply_to_tests(struct rules *rules, struct program *program, struct t
         apply_to_test(rules, covers, settings, test);
         ARRAY_PUSH(tests, test);
     }
+    if (tests->count < declared->tests.count)
+        report_unlisted(program);
 }
 
 void rules_release(struct rules *rules)

@@ -1,13 +1,12 @@
 #include "plan/ties.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct lane *lane_of(const struct lane_set *set, const struct program *program)
 {
-    for (size_t i = 0; i < set->count; i++)
-        if (set->lanes[i].program == program)
-            return &set->lanes[i];
-    return NULL;
+    size_t place = program->declared.place;
+    return place < set->count && set->lanes[place].program == program ? &set->lanes[place] : NULL;
 }
 
 static bool has_run(const struct lane *lane)
@@ -23,47 +22,74 @@ static bool all_have_run(const struct lane_set *set, const struct program_list *
     return true;
 }
 
-static void require(struct lane_set *set, struct lane *lane)
+static void require(struct lane_set *set, struct lane *lane);
+
+static void require_fixtures(struct lane_set *set, const struct declaration *declared)
 {
-    if (!lane || lane->is_required)
-        return;
-    const struct declaration *declared = &lane->program->declared;
-    lane->is_required = true;
     for (size_t i = 0; i < declared->set_ups.count; i++)
         require(set, lane_of(set, declared->set_ups.items[i]));
     for (size_t i = 0; i < declared->clean_ups.count; i++)
         require(set, lane_of(set, declared->clean_ups.items[i]));
 }
 
-/* Its one test is known without a listing. */
+static void require(struct lane_set *set, struct lane *lane)
+{
+    if (!lane || lane->is_required)
+        return;
+    lane->is_required = true;
+    if (!lane->program->settings.skip)
+        require_fixtures(set, &lane->program->declared);
+}
+
+static bool runs_whole(const struct program *program)
+{
+    return strcmp(program->framework, "plain") == 0 || strcmp(program->framework, "tap") == 0;
+}
+
+/* The tests of a whole program and of a folded suite are known without a listing. */
 static bool is_wanted(const struct lane *lane)
 {
     struct program *program = lane->program;
     const struct schedule_hooks *hooks = &lane->options->hooks;
     struct test_list tests = {0};
-    suite_add_test(program_suite(program, NULL), program->declared.name, NULL);
+    size_t kept = 0;
+    if (runs_whole(program))
+        program_list_whole(program);
+    else if (program->declared.tests.count == 0)
+        return true;
+    for (size_t i = 0; i < program->declared.tests.count; i++)
+        suite_add_test(program_suite(program, NULL), program->declared.tests.items[i].key, NULL);
     rules_apply_to_tests(lane->options->rules, program, &tests);
-    if (!selection_includes(lane->options->selection, tests.items[0]))
-        tests.count = 0;
-    if (hooks->narrow)
+    for (size_t i = 0; i < tests.count; i++)
+        if (selection_includes(lane->options->selection, tests.items[i]))
+            tests.items[kept++] = tests.items[i];
+    tests.count = kept;
+    if (hooks->narrow && runs_whole(program))
         hooks->narrow(hooks->context, program, &tests);
-    bool wanted = tests.count > 0;
     free(tests.items);
     program_forget_listing(program);
-    return wanted;
+    return tests.count > 0;
 }
 
 void ties_mark_required(struct lane_set *set)
 {
     for (size_t i = 0; i < set->count; i++)
-        if (set->lanes[i].program->declared.is_linked && is_wanted(&set->lanes[i]))
-            require(set, &set->lanes[i]);
+        set->lanes[i].program->declared.place = i;
+    for (size_t i = 0; i < set->count; i++) {
+        struct lane *lane = &set->lanes[i];
+        if (!lane->program->declared.is_linked || !is_wanted(lane))
+            continue;
+        if (runs_whole(lane->program))
+            require(set, lane);
+        else /* The selection still decides about its own tests. */
+            require_fixtures(set, &lane->program->declared);
+    }
 }
 
 bool ties_allow_start(const struct lane_set *set, const struct lane *lane)
 {
     const struct declaration *declared = &lane->program->declared;
-    return !lane->is_required || lane->options->list_only ||
+    return lane->options->list_only ||
            (all_have_run(set, &declared->after) && all_have_run(set, &declared->set_ups));
 }
 
@@ -93,7 +119,7 @@ bool ties_allow_close(const struct lane_set *set, const struct lane *lane)
     for (size_t i = 0; i < set->count; i++) {
         const struct lane *user = &set->lanes[i];
         const struct declaration *declared = &user->program->declared;
-        if (user->is_required && holds(&declared->set_ups, lane->program) &&
+        if (holds(&declared->set_ups, lane->program) &&
             !(has_run(user) && all_have_run(set, &declared->clean_ups)))
             return false;
     }

@@ -1,5 +1,5 @@
-/* The order that a build system imposes among programs: dependencies, set-ups and clean-ups. Only
- * programs that are run whole have such ties. */
+/* The order that a build system imposes among programs: dependencies, set-ups and clean-ups. A
+ * set-up or clean-up is always a program that is run whole. */
 #pragma once
 
 #include "plan/lane.h"

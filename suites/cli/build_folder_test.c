@@ -1,0 +1,290 @@
+/* CMake and Meson build folders, with their own runners as the oracle. */
+#include "scripts.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define PROJECTS "\"$SOURCE\"/suites/fixtures/whole"
+#define ALONE "sh -c \"mkdir alone && sleep 0.05 && rmdir alone\""
+#define DISCOVER                                                                          \
+    "include(GoogleTest)\n"                                                               \
+    "add_executable(unit IMPORTED)\n"                                                     \
+    "set_target_properties(unit PROPERTIES IMPORTED_LOCATION ${CMAKE_BINARY_DIR}/unit)\n" \
+    "set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)\n"
+
+CLI_SUITE(cmake);
+CLI_SUITE(meson);
+
+static void succeed(const char *command)
+{
+    struct run run = shell("%s", command);
+    assert_exit(run, 0);
+}
+
+static void configure_with(const char *options, const char *commands)
+{
+    AUTO_FREE char *text = xformat(
+        "cmake_minimum_required(VERSION 3.22)\nproject(p NONE)\nenable_testing()\n%s\n", commands);
+    AUTO_FREE char *command = xformat("cmake -B build %s", options);
+    require("command -v cmake", "CMake");
+    write_file("CMakeLists.txt", text);
+    succeed(command);
+}
+
+static void configure(const char *commands)
+{
+    configure_with("", commands);
+}
+
+static void provide_gtest(const char *fixture)
+{
+    AUTO_FREE char *command =
+        xformat("mkdir -p build && cp \"$FIXTURES\"/gtest/%s.suite build/unit", fixture);
+    require(command, "GoogleTest");
+}
+
+static const char *suite_field(const struct run *run, size_t index, const char *key)
+{
+    return text_of(json_array_get(json_object_get(run->json, "suites"), index), key);
+}
+
+/* `failures` holds a line with the name of each test that failed under the build's own runner. */
+static void assert_statuses_follow_names(const struct run *run, const char *failures)
+{
+    for (size_t i = 0; i < test_count(run); i++) {
+        json_t *test = json_array_get(json_object_get(run->json, "tests"), i);
+        const char *name = text_of(test, "name"), *status = text_of(test, "status");
+        AUTO_FREE char *line = xformat("%s\n", name);
+        bool is_failure = strstr("failed crashed timeout", status) != NULL;
+        cr_expect(text_starts_with(name, status), "%s is %s: %s%s", name, status,
+                  text_of(test, "message"), text_of(test, "output"));
+        cr_expect_eq(strstr(failures, line) && is_failure, is_failure, "%s\n%s", name, failures);
+    }
+    size_t lines = 0;
+    for (const char *at = failures; (at = strchr(at, '\n')); at++)
+        lines++;
+    cr_expect_eq((json_int_t)lines,
+                 summary_count(run, "failed") + summary_count(run, "crashed") +
+                     summary_count(run, "timeout"),
+                 "%s", failures);
+}
+
+Test(cmake, properties_give_the_verdicts_of_ctest)
+{
+    require("command -v cmake", "CMake");
+    succeed("cmake -S " PROJECTS "/cmake -B 'my $build'");
+    struct run native = shell("cd my* && ctest -j4 >log; cp Testing/Temporary/LastTest.log kept;"
+                              "sed -n '/tests FAILED/,$s/.* - \\([^ ]*\\) .*/\\1/p' log");
+    struct run run = harness("-j4 my*");
+    assert_exit(run, 1);
+    cr_assert_eq(test_count(&run), 29);
+    assert_statuses_follow_names(&run, native.out);
+    assert_status(run, "my $build@passed.simple::passed.simple", "passed");
+    assert_message(run, "failed.not_built", "has it been built?");
+    assert_message(run, "failed.required_file", "absent.txt does not exist");
+    assert_message(run, "failed.for_its_set_up", "failed.set_up");
+    succeed("cmp my*/kept my*/Testing/Temporary/LastTest.log");
+    run = shell("harness --label quick --json results.json my* 2>&1");
+    cr_assert_eq(test_count(&run), 1);
+    assert_contains(run.out, "cannot honour PROCESSOR_AFFINITY of the test passed.with_a_warning");
+}
+
+Test(cmake, locks_serial_marks_and_processors_keep_tests_apart)
+{
+    configure("foreach(n lock1 lock2 serial wide)\n add_test(NAME ${n} COMMAND " ALONE ")\n"
+              "endforeach()\n"
+              "set_tests_properties(lock1 lock2 PROPERTIES RESOURCE_LOCK port)\n"
+              "set_tests_properties(serial PROPERTIES RUN_SERIAL ON)\n"
+              "set_tests_properties(wide PROPERTIES PROCESSORS 4)");
+    struct run run = harness("-j4 build");
+    assert_exit(run, 0);
+    cr_assert_eq(summary_count(&run, "passed"), 4);
+}
+
+Test(cmake, a_daemon_lives_until_its_clean_up)
+{
+    write_script("start", "sleep 600 & echo $! >pid; echo start >>log");
+    write_script("use", "sleep 0.05; kill -0 $(cat pid) && echo $1 >>log");
+    configure("add_test(NAME stop COMMAND ${CMAKE_SOURCE_DIR}/use stop)\n"
+              "add_test(NAME query COMMAND ${CMAKE_SOURCE_DIR}/use query)\n"
+              "add_test(NAME insert COMMAND ${CMAKE_SOURCE_DIR}/use insert)\n"
+              "add_test(NAME start COMMAND ${CMAKE_SOURCE_DIR}/start)\n"
+              "add_test(NAME apart COMMAND true)\n"
+              "set_tests_properties(start PROPERTIES FIXTURES_SETUP db)\n"
+              "set_tests_properties(stop PROPERTIES FIXTURES_CLEANUP db)\n"
+              "set_tests_properties(query insert PROPERTIES FIXTURES_REQUIRED db)\n"
+              "set_tests_properties(query PROPERTIES DEPENDS insert)");
+    succeed("harness -j1 build && harness -j4 build && harness --test query build &&"
+            "harness --test apart build && harness list build");
+    cr_assert_str_eq(shell("xargs <build/log").out,
+                     "start insert query stop start insert query stop start query stop\n");
+    cr_assert_eq(survivors(5), 0);
+}
+
+Test(cmake, tests_that_wait_for_each_other_are_refused)
+{
+    configure("add_test(NAME a COMMAND true)\nadd_test(NAME b COMMAND true)\n"
+              "set_tests_properties(a PROPERTIES DEPENDS b)\n"
+              "set_tests_properties(b PROPERTIES DEPENDS a)");
+    struct run run = harness("build");
+    assert_exit(run, 2);
+    assert_contains(run.err, "waits for itself");
+}
+
+Test(cmake, discovered_tests_fold_into_one_forked_suite)
+{
+    provide_gtest("features");
+    configure(DISCOVER "gtest_discover_tests(unit TEST_PREFIX p. TEST_FILTER Plain.Pass*:Skip.In*:"
+                       "Disabled.*:Small*:Typed* PROPERTIES LABELS unit FIXTURES_REQUIRED f)\n"
+                       "add_test(NAME prepare COMMAND true)\n"
+                       "set_tests_properties(prepare PROPERTIES FIXTURES_SETUP f)");
+    struct run run = harness(".");
+    cr_assert_eq(json_array_size(json_object_get(run.json, "suites")), 2, "%s", run.out);
+    cr_assert_str_eq(suite_field(&run, 1, "suite"), "build/unit");
+    cr_assert_str_eq(suite_field(&run, 1, "isolate"), "fork");
+    cr_assert_eq(test_count(&run), 9, "%s", run.out);
+    assert_status(run, "build/unit::Plain.Passes", "passed");
+    assert_status(run, "Small/Number.IsEven/1", "failed");
+    assert_status(run, "Skip.InTheBody", "skipped");
+    assert_status(run, "Disabled.DISABLED_Test", "skipped");
+    run = harness("--label unit --test Plain.Passes build");
+    assert_exit(run, 0);
+    cr_assert_eq(test_count(&run), 2);
+    assert_status(run, "prepare", "passed");
+}
+
+Test(cmake, a_stale_or_missing_program_is_never_green)
+{
+    configure(DISCOVER "gtest_discover_tests(unit)");
+    struct run run = harness("build");
+    assert_exit(run, 1);
+    assert_message(run, "unit_NOT_BUILT", "has it been built?");
+    provide_gtest("lifecycle");
+    write_file("build/CTestTestfile.cmake",
+               "add_test(a unit --gtest_filter=Gone.Test --gtest_also_run_disabled_tests)\n");
+    run = shell("harness build 2>&1");
+    assert_exit(run, 2);
+    assert_contains(run.out, "has the test Gone.Test, but the program does not");
+}
+
+Test(cmake, an_entry_is_forked_where_its_properties_allow)
+{
+    provide_gtest("lifecycle");
+    configure("add_test(NAME all COMMAND ${CMAKE_BINARY_DIR}/unit)");
+    struct run run = harness(". build/unit");
+    cr_assert_eq(test_count(&run), 4);
+    cr_assert_str_eq(suite_field(&run, 0, "isolate"), "fork");
+    assert_status(run, "build/unit::Staged.First", "passed");
+    write_file("harness.json",
+               "{\"suites\": [{\"path\": \"build/unit\", \"framework\": \"plain\"}]}");
+    run = harness("build");
+    cr_assert_eq(test_count(&run), 1);
+    assert_status(run, "build/unit::all", "passed");
+    succeed("rm harness.json");
+    configure("add_test(NAME some COMMAND ${CMAKE_BINARY_DIR}/unit --gtest_filter=Staged.*)\n"
+              "add_test(NAME judged COMMAND ${CMAKE_BINARY_DIR}/unit)\n"
+              "set_tests_properties(judged PROPERTIES FAIL_REGULAR_EXPRESSION Staged)");
+    run = harness("build");
+    assert_status(run, "build/unit@some::some", "passed");
+    assert_status(run, "build/unit@judged::judged", "failed");
+}
+
+Test(cmake, a_program_that_only_looks_like_a_suite_runs_whole)
+{
+    write_file("main.c",
+               "#include <stdio.h>\nint main(void) { puts(\"This program contains tests \""
+               "\"written using Google Test\"); return 3; }\n");
+    require("mkdir build && cc main.c -o build/tool", "a C compiler");
+    configure("add_test(NAME tool COMMAND ${CMAKE_BINARY_DIR}/tool)");
+    struct run run = harness("build");
+    assert_exit(run, 1);
+    assert_message(run, "build/tool::tool", "exited with status 3");
+}
+
+Test(cmake, nothing_runs_twice_and_the_configuration_ranks_higher)
+{
+    write_script("t/built.t", "echo 1..1; echo ok; test $WHO = rule");
+    write_script("t/other.t", "echo 1..1; echo ok");
+    write_script("vendor/fails", "false");
+    write_file("vendor/CMakeLists.txt", "add_test(NAME theirs COMMAND false)");
+    write_file("t/CMakeLists.txt", "add_test(NAME ours COMMAND sh ${CMAKE_SOURCE_DIR}/t/built.t)\n"
+                                   "set_tests_properties(ours PROPERTIES ENVIRONMENT WHO=cmake)");
+    write_file("harness.json", "{\"exclude\": [\"build/vendor\"],"
+                               "\"rules\": [{\"match\": \"ours\", \"env\": {\"WHO\": \"rule\"}}]}");
+    configure("add_subdirectory(t)\nadd_subdirectory(vendor)");
+    struct run run = harness("build/t .");
+    assert_exit(run, 0);
+    cr_assert_eq(test_count(&run), 2);
+    assert_status(run, "build@ours::ours", "passed");
+}
+
+Test(cmake, the_configuration_that_is_built_is_taken)
+{
+    require("command -v ninja", "Ninja");
+    write_script("build/Release/check", "test $CMAKE_CONFIG_TYPE = Release");
+    configure_with("-G 'Ninja Multi-Config' '-DCMAKE_CONFIGURATION_TYPES=Debug;Release'",
+                   "add_test(NAME check COMMAND ${CMAKE_BINARY_DIR}/$<CONFIG>/check)");
+    struct run run = shell("harness build 2>&1");
+    assert_exit(run, 0);
+    assert_contains(run.out, "took the configuration Release");
+    run = shell("CMAKE_CONFIG_TYPE=Debug harness build");
+    assert_exit(run, 1);
+}
+
+Test(cmake, a_folder_that_ctest_cannot_read_is_an_error)
+{
+    configure("");
+    write_script("a.t", "echo 1..1; echo ok");
+    write_file("build/CTestTestfile.cmake", "add_test(a\n");
+    struct run run = harness(".");
+    assert_exit(run, 2);
+    assert_contains(run.err, "cannot take the tests of the build folder");
+    assert_contains(run.err, "Parse error");
+}
+
+static void compare_with_meson(const char *prefix)
+{
+    struct run native = shell(
+        "PATH=%s/bin:$PATH; meson setup build " PROJECTS "/meson >&2 && meson test -C build >&2;"
+        "jq -r 'select(.result | test(\"^(FAIL|ERROR|TIMEOUT|UNEXP)\")).name' "
+        "build/meson-logs/testlog*.json",
+        prefix);
+    assert_exit(native, 0);
+    struct run run = harness("-j4 build");
+    cr_assert_eq(test_count(&run), 18, "%s", run.out);
+    assert_statuses_follow_names(&run, native.out);
+    assert_status(run, "build@passed.simple#2::passed.simple", "passed");
+    cr_assert_eq(json_array_size(json_object_get(test_named(&run, "passed.tap"), "points")), 2);
+    run = shell("harness --label quick --json results.json build 2>&1");
+    cr_assert_eq(test_count(&run), 1);
+    assert_lacks(run.out, "cannot");
+}
+
+Test(meson, features_give_the_verdicts_of_meson_test)
+{
+    require("command -v meson && command -v ninja && command -v jq", "Meson, Ninja and jq");
+    compare_with_meson("/usr");
+}
+
+Test(meson, current_meson_agrees_too)
+{
+    slow_test();
+    struct run made = shell("printf %%s \"$(\"$SOURCE\"/ci/conda-env meson meson)\"");
+    cr_assert_str_not_empty(made.out, "%s", made.err);
+    compare_with_meson(made.out);
+}
+
+Test(meson, what_cannot_be_read_is_named)
+{
+    succeed("mkdir -p build/meson-info build/meson-private && echo junk >build/meson-private/"
+            "meson_test_setup.dat");
+    write_file(
+        "build/meson-info/intro-tests.json",
+        "[{\"name\": \"a\", \"cmd\": [\"sh\", \"-c\", \"test $A = 1\"], \"env\": {\"A\": \"1\"},"
+        "\"protocol\": \"rust\"}, {\"name\": \"b\", \"cmd\": [\"./absent\"]}]");
+    struct run run = shell("harness --json results.json build 2>&1");
+    assert_status(run, "a", "passed");
+    assert_message(run, "build/absent::b", "has it been built?");
+    assert_contains(run.out, "cannot honour should_fail");
+    assert_contains(run.out, "cannot honour the protocol 'rust' of the test a");
+}
