@@ -32,8 +32,9 @@ struct place {
 
 static bool refuse(const struct place *place, const char *key, const char *expected)
 {
-    return error_set(place->error, "%s: %s%s must be %s", place->config->path, place->where, key,
-                     expected);
+    error_set(place->error, "%s: %s%s must be %s", place->config->path, place->where, key,
+              expected);
+    return false;
 }
 
 static void add_advice(struct buffer *advice, const char *word, const struct string_list *known,

@@ -43,9 +43,13 @@ static void provide_gtest(const char *fixture)
     require(command, "GoogleTest");
 }
 
-static const char *suite_field(const struct run *run, size_t index, const char *key)
+static const char *isolation_of(const struct run *run, const char *id)
 {
-    return text_of(json_array_get(json_object_get(run->json, "suites"), index), key);
+    json_t *suites = json_object_get(run->json, "suites");
+    for (size_t i = 0; i < json_array_size(suites); i++)
+        if (strcmp(text_of(json_array_get(suites, i), "suite"), id) == 0)
+            return text_of(json_array_get(suites, i), "isolate");
+    return "no such suite";
 }
 
 /* `failures` holds a line with the name of each test that failed under the build's own runner. */
@@ -140,8 +144,7 @@ Test(cmake, discovered_tests_fold_into_one_forked_suite)
                        "set_tests_properties(prepare PROPERTIES FIXTURES_SETUP f)");
     struct run run = harness(".");
     cr_assert_eq(json_array_size(json_object_get(run.json, "suites")), 2, "%s", run.out);
-    cr_assert_str_eq(suite_field(&run, 1, "suite"), "build/unit");
-    cr_assert_str_eq(suite_field(&run, 1, "isolate"), "fork");
+    cr_assert_str_eq(isolation_of(&run, "build/unit"), "fork");
     cr_assert_eq(test_count(&run), 9, "%s", run.out);
     assert_status(run, "build/unit::Plain.Passes", "passed");
     assert_status(run, "Small/Number.IsEven/1", "failed");
@@ -173,7 +176,7 @@ Test(cmake, an_entry_is_forked_where_its_properties_allow)
     configure("add_test(NAME all COMMAND ${CMAKE_BINARY_DIR}/unit)");
     struct run run = harness(". build/unit");
     cr_assert_eq(test_count(&run), 4);
-    cr_assert_str_eq(suite_field(&run, 0, "isolate"), "fork");
+    cr_assert_str_eq(isolation_of(&run, "build/unit"), "fork");
     assert_status(run, "build/unit::Staged.First", "passed");
     write_file("harness.json",
                "{\"suites\": [{\"path\": \"build/unit\", \"framework\": \"plain\"}]}");
