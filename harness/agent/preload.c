@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 #include "agent/gtest.h"
 #include "agent/report_guard.h"
+#include "agent/state/state.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -20,11 +21,18 @@ static int stop_before_main(int argc, char **argv, char **environment)
     const struct agent_job *job = agent_next_job(NULL);
     if (job)
         report_guard_install(job);
-    if (!job || !agent_is_serving())
+    if (!job)
         return suite_main(argc, argv, environ);
-    gtest_enter(job);
-    job->argv[0] = argv[0]; /* The job may name a wrapper script. */
-    return suite_main(job->argc, job->argv, environ);
+    if (agent_is_serving()) {
+        gtest_enter(job);
+        job->argv[0] = argv[0]; /* The job may name a wrapper script. */
+        argc = job->argc;
+        argv = job->argv;
+    }
+    state_watch_main(job);
+    int status = suite_main(argc, argv, environ);
+    state_end();
+    return status;
 }
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the name is glibc's. */

@@ -45,6 +45,7 @@ enum wire_flag {
     WIRE_KEEP_LEFTOVERS = 1 << 2, /* They live until the server ends. */
     WIRE_PASS_JOB = 1 << 3,       /* The keeper leaves the job file at WIRE_AGENT_FD. */
     WIRE_TRACE_CRASH = 1 << 4,
+    WIRE_NOTE_STATE = 1 << 8,
 };
 
 struct wire_message {
@@ -89,6 +90,11 @@ enum wire_record_kind {
     RECORD_EXPECT_SIGNAL, /* From here on, death by signal `value` completes the test. */
     RECORD_EXPECT_EXIT,   /* From here on, exit status `value` completes the test. */
     RECORD_END,           /* Value: enum wire_outcome. */
+    /* After a run with WIRE_NOTE_STATE, at WIRE_NO_POSITION. */
+    RECORD_STATE = 32,    /* Text: a digit for the weight, then kind, name and location with NULs
+                             between them. Value: a digest of the new value. */
+    RECORD_STATE_LIBRARY, /* Later lines belong to this file. Value: whether it is the program. */
+    RECORD_STATE_LINE,    /* Text: struct wire_changed_line. */
     /* Kinds from here on mean something only to one runtime and its adapter. */
     RECORD_PRIVATE = 64,
 };
@@ -98,6 +104,26 @@ enum wire_outcome {
     WIRE_FAILED,
     WIRE_SKIPPED,
     WIRE_XFAILED
+};
+
+#define WIRE_NO_POSITION UINT32_MAX
+#define WIRE_LINE_BYTES 64
+
+/* As enum state_weight. */
+enum wire_weight {
+    WIRE_INCIDENTAL,
+    WIRE_UNNAMED,
+    WIRE_IN_LIBRARY,
+    WIRE_DIRECT
+};
+
+/* A piece of a library's data. Each mask has one bit for each byte. */
+struct wire_changed_line {
+    uint64_t offset; /* As the library's symbols count. */
+    uint64_t changed, was_zero;
+    uint64_t heap_changed; /* What these bytes point to has changed. */
+    uint8_t bytes[WIRE_LINE_BYTES];
+    uint64_t is_thread_local;
 };
 
 /* `length` bytes of text follow, then a NUL, then padding to a multiple of 8. */

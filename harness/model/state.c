@@ -8,7 +8,8 @@
 void state_list_add(struct state_list *list, const struct state_change *change)
 {
     ARRAY_PUSH(list, (struct state_change){xstrdup(change->kind), xstrdup(change->name),
-                                           xstrdup_optional(change->location), change->weight});
+                                           xstrdup_optional(change->location), change->weight,
+                                           change->digest, change->offset});
 }
 
 void state_list_release(struct state_list *list)
@@ -37,6 +38,9 @@ static const char *introduction(const char *kind)
         {"environment", "environment variable "},
         {"signal", "handling of "},
         {"descriptor", "descriptor of "},
+        {"thread", "thread "},
+        {"library", "loaded library "},
+        {"fixture", "value of fixture "},
     };
     for (size_t i = 0; i < ARRAY_SIZE(phrases); i++)
         if (strcmp(kind, phrases[i][0]) == 0)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* How likely a change is to matter to another test, going by the change alone. */
 enum state_weight {
@@ -15,12 +16,12 @@ enum state_weight {
 };
 
 struct state_change {
-    /* "global", "heap" (named by the global that reaches it), "environment", "directory", "signal",
-     * "locale", "rounding", "umask", "descriptor", "thread" or "attribute" (of a Python class). */
-    char *kind;
+    char *kind; /* Such as "global" or "environment"; docs/leaked-state.md has them all. */
     char *name;
     char *location; /* "file:line", else a library's file name, else NULL. */
     enum state_weight weight;
+    uint64_t digest; /* Of the new value, or 0. Comparable among the jobs of one server. */
+    uint64_t offset; /* In its library, if the name is only "LIBRARY+OFFSET". Else 0. */
 };
 
 /* Valid when zeroed. */

@@ -1,53 +1,93 @@
 #include "plan/suspects.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-struct candidate_change {
-    const struct state_change *change;
-    size_t harmless_changes;
+enum {
+    MOST_WITH_DOUBTFUL = 3, /* Doubtful changes only fill the list up to this length. */
+    NEAR_BYTES = 48,        /* Without symbols, changes this close are probably in one variable. */
 };
 
-static bool list_has(const struct state_list *list, const struct state_change *change)
+struct suspect {
+    const struct state_change *change;
+    size_t harmless_changes;
+    bool stands_out; /* The harmless tests all left one value, and this is another. */
+    bool is_doubtful;
+};
+
+static const struct state_change *find(const struct state_list *list,
+                                       const struct state_change *change)
 {
     for (size_t i = 0; i < list->count; i++)
         if (state_change_same(&list->items[i], change))
-            return true;
-    return false;
+            return &list->items[i];
+    return NULL;
 }
 
-static bool is_incidental(const struct candidate_change *candidate)
+static struct suspect examine(const struct state_change *change, const struct state_list *harmless,
+                              size_t harmless_count)
 {
-    return candidate->change->weight == STATE_INCIDENTAL;
+    struct suspect suspect = {.change = change, .stands_out = true};
+    const struct state_change *previous = NULL;
+    for (size_t i = 0; i < harmless_count; i++) {
+        const struct state_change *same = find(&harmless[i], change);
+        if (!same)
+            continue;
+        suspect.harmless_changes++;
+        suspect.stands_out &=
+            same->digest != change->digest && (!previous || previous->digest == same->digest);
+        previous = same;
+    }
+    /* One harmless value that differs says little: a clock or a counter would do that too. */
+    bool is_vouched_for = suspect.stands_out && suspect.harmless_changes != 1;
+    suspect.is_doubtful = change->weight == STATE_INCIDENTAL || !is_vouched_for;
+    return suspect;
 }
 
-static int compare_candidates(const void *left, const void *right)
+static int compare_suspects(const void *left, const void *right)
 {
-    const struct candidate_change *a = left, *b = right;
-    if (is_incidental(a) != is_incidental(b))
-        return is_incidental(a) ? 1 : -1;
-    if (a->harmless_changes != b->harmless_changes)
-        return a->harmless_changes < b->harmless_changes ? -1 : 1;
+    const struct suspect *a = left, *b = right;
+    if (a->is_doubtful != b->is_doubtful)
+        return a->is_doubtful ? 1 : -1;
     if (a->change->weight != b->change->weight)
         return a->change->weight > b->change->weight ? -1 : 1;
+    if (!a->change->offset != !b->change->offset)
+        return a->change->offset ? 1 : -1;
+    if (a->harmless_changes != b->harmless_changes)
+        return a->harmless_changes < b->harmless_changes ? -1 : 1;
     return (a->change > b->change) - (a->change < b->change);
+}
+
+static bool is_near(const struct state_change *earlier, const struct state_change *later)
+{
+    return earlier->offset && later->offset - earlier->offset < NEAR_BYTES &&
+           strncmp(earlier->name, later->name, strcspn(earlier->name, "+") + 1) == 0;
+}
+
+static bool is_listed(const struct state_list *suspects, const struct state_change *change)
+{
+    for (size_t i = 0; i < suspects->count; i++)
+        if (is_near(&suspects->items[i], change))
+            return true;
+    return find(suspects, change);
 }
 
 void suspects_rank(const struct state_list *changed, const struct state_list *harmless,
                    size_t harmless_count, struct state_list *suspects)
 {
     struct {
-        ARRAY_OF(struct candidate_change);
-    } candidates = {0};
+        ARRAY_OF(struct suspect);
+    } kept = {0};
     for (size_t i = 0; i < changed->count; i++) {
-        struct candidate_change candidate = {&changed->items[i], 0};
-        for (size_t j = 0; j < harmless_count; j++)
-            candidate.harmless_changes += list_has(&harmless[j], candidate.change);
-        if (2 * candidate.harmless_changes <= harmless_count)
-            ARRAY_PUSH(&candidates, candidate);
+        struct suspect suspect = examine(&changed->items[i], harmless, harmless_count);
+        if (suspect.stands_out || 2 * suspect.harmless_changes <= harmless_count)
+            ARRAY_PUSH(&kept, suspect);
     }
-    ARRAY_SORT(&candidates, compare_candidates);
-    for (size_t i = 0; i < candidates.count && suspects->count < MOST_SUSPECTS; i++)
-        if (!list_has(suspects, candidates.items[i].change))
-            state_list_add(suspects, candidates.items[i].change);
-    free(candidates.items);
+    ARRAY_SORT(&kept, compare_suspects);
+    for (size_t i = 0; i < kept.count; i++) {
+        size_t most = kept.items[i].is_doubtful ? MOST_WITH_DOUBTFUL : MOST_SUSPECTS;
+        if (suspects->count < most && !is_listed(suspects, kept.items[i].change))
+            state_list_add(suspects, kept.items[i].change);
+    }
+    free(kept.items);
 }

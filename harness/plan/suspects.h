@@ -9,6 +9,6 @@ enum {
 
 /* Adds to `suspects` at most MOST_SUSPECTS of `changed`, the likeliest first. Each of the
  * `harmless` lists is what one harmless test left changed; there may be none. What most of them
- * changed is dropped, and what some of them changed comes last. */
+ * changed is dropped, unless they agree on a value and `changed` has another. */
 void suspects_rank(const struct state_list *changed, const struct state_list *harmless,
                    size_t harmless_count, struct state_list *suspects);

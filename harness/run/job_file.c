@@ -155,6 +155,7 @@ static uint32_t flags_of(const struct task *task, bool starts_agent)
     bool may_trace = !has_wrapper(task) && !task->in_debugger;
     return (may_trace ? WIRE_TRACE_CRASH : 0) | (job->kind == JOB_LIST ? WIRE_LISTING : 0) |
            (full_exit ? WIRE_FULL_EXIT : 0) | (job->keep_leftovers ? WIRE_KEEP_LEFTOVERS : 0) |
+           (job->note_state ? WIRE_NOTE_STATE : 0) |
            (starts_agent && job->kind != JOB_SERVE ? WIRE_PASS_JOB : 0);
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "run/instrumented.h"
+#include "run/leaked_state.h"
 #include "run/task.h"
 
 #include <inttypes.h>
@@ -229,6 +230,8 @@ void outcome_fill(struct task *task, const struct process_end *end,
     struct job *job = task->job;
     struct evidence evidence = task_evidence(task, end);
     job->cancelled = end->kind == END_CANCELLED;
+    if (job->note_state)
+        leaked_state_read(job, &evidence.records);
     if (job->kind == JOB_TESTS)
         fill_attempts(task, &evidence, ended);
     else if (job->kind == JOB_LIST && !job->cancelled)

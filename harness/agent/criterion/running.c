@@ -4,6 +4,7 @@
 #include "agent/criterion/protocol.h"
 #include "agent/criterion/redirect.h"
 #include "agent/criterion/table.h"
+#include "agent/state/state.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -81,6 +82,12 @@ static bool shares_process(void)
     return current.job->test_count > 1 || current.job->header->rounds > 1;
 }
 
+/* Whether the process has more to do after a test. */
+static bool outlives_tests(void)
+{
+    return shares_process() || !agent_is_serving() || current.job->header->flags & WIRE_NOTE_STATE;
+}
+
 static bool is_test_thread(void)
 {
     return pthread_equal(pthread_self(), current.thread);
@@ -89,7 +96,7 @@ static bool is_test_thread(void)
 /* Ends the test here, without its teardown. */
 static _Noreturn void leave_test(void)
 {
-    if (is_test_thread() && (shares_process() || !agent_is_serving()))
+    if (is_test_thread() && outlives_tests())
         longjmp(current.end_of_test, 1);
     record_end();
     exit(0);
@@ -329,15 +336,17 @@ void running_do_job(const struct agent_job *job)
 {
     current.job = job;
     current.thread = pthread_self();
+    state_begin(job, false);
     for (uint32_t round = 0; round == 0 || round < job->header->rounds; round++) {
         for (size_t position = 0; position < job->test_count; position++) {
             run_test(position);
-            if (shares_process() || !agent_is_serving()) {
+            if (outlives_tests()) {
                 fflush(NULL);
                 redirect_undo();
             }
         }
     }
+    state_end();
     current.end_of_phase = NULL;
     if (!agent_is_serving()) /* A fork's exit handlers still belong to its test. */
         current.entry = NULL;

@@ -1,0 +1,14 @@
+/* The variables of the program and its libraries, with those of the calling thread. */
+#pragma once
+
+#include "agent/state/support.h"
+
+void globals_remember(void);
+
+/* Calls `visit` with each remembered word that is not 0, and a number that stands for its place. */
+void globals_each_word(void (*visit)(uintptr_t word, uint32_t root));
+
+/* Notes that memory which was reached from this word has changed. */
+void globals_mark_root(uint32_t root);
+
+void globals_report(const struct agent_job *job);

@@ -1,0 +1,16 @@
+/* Tells which words point to allocated blocks, for glibc's allocator and the sanitizers'. */
+#pragma once
+
+#include "agent/state/support.h"
+
+struct block {
+    uintptr_t start;
+    size_t size;
+};
+
+/* The first may change the mappings, and the second needs them read. */
+void heap_prepare(void);
+void heap_index(void);
+
+/* Whether `pointer` leads to a block that is in use and has not been claimed before. */
+bool heap_claim(uintptr_t pointer, struct block *block);

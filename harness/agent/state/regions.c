@@ -1,0 +1,95 @@
+#include "agent/state/regions.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct pile regions;
+
+static struct region *region_at(size_t index)
+{
+    return (struct region *)regions.items + index;
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE NAME" */
+static void add_line(const char *line)
+{
+    char *rest;
+    struct region region = {.start = strtoul(line, &rest, 16)};
+    if (*rest != '-')
+        return;
+    region.end = strtoul(rest + 1, &rest, 16);
+    const char *permissions = rest + 1, *name = rest + strcspn(rest, "/[");
+    if (strlen(rest) < 5 || permissions[0] != 'r' || permissions[3] != 'p' ||
+        strncmp(name, "[v", 2) == 0 || strncmp(name, "/dev/", 5) == 0)
+        return;
+    region.is_brk = strcmp(name, "[heap]") == 0;
+    region.is_anonymous =
+        permissions[1] == 'w' && (!*name || region.is_brk || strncmp(name, "[anon:", 6) == 0);
+    struct region *last = regions.count > 0 ? region_at(regions.count - 1) : NULL;
+    if (last && last->end == region.start && last->is_anonymous == region.is_anonymous &&
+        last->is_brk == region.is_brk)
+        last->end = region.end;
+    else if ((last = pile_add(&regions, sizeof *last)))
+        *last = region;
+}
+
+bool regions_read(void)
+{
+    char chunk[4096], line[256];
+    size_t length = 0;
+    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    regions.count = 0;
+    if (fd < 0)
+        return false;
+    for (ssize_t count; (count = read(fd, chunk, sizeof chunk)) > 0;) {
+        for (ssize_t i = 0; i < count; i++) {
+            if (chunk[i] == '\n') {
+                line[length] = '\0';
+                add_line(line);
+                length = 0;
+            } else if (length < sizeof line - 1) {
+                line[length++] = chunk[i];
+            }
+        }
+    }
+    close(fd);
+    return regions.count > 0;
+}
+
+struct region *region_of(uintptr_t address)
+{
+    size_t low = 0, high = regions.count;
+    if (high == 0 || address < region_at(0)->start || address >= region_at(high - 1)->end)
+        return NULL;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (region_at(middle)->start <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+    return address < region_at(low)->end ? region_at(low) : NULL;
+}
+
+const struct region *regions_brk(void)
+{
+    for (size_t i = 0; i < regions.count; i++)
+        if (region_at(i)->is_brk)
+            return region_at(i);
+    return NULL;
+}
+
+bool regions_hold(uintptr_t address, size_t size)
+{
+    const struct region *region = region_of(address);
+    while (region && region->end - address < size)
+        region = region_of(region->end);
+    return region != NULL;
+}
+
+uintptr_t regions_peek(uintptr_t address)
+{
+    return regions_hold(address, WORD_BYTES) ? word_at(address) : 0;
+}

@@ -1,0 +1,210 @@
+#include "run/leaked_state.h"
+
+#include "agent/wire.h"
+#include "base/demangle.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "run/variables.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 200,
+    MOST_CHANGES_PER_LIBRARY = 2000,
+    UNNAMED_BYTES = 4, /* What is taken for one variable where there is no symbol. */
+};
+
+_Static_assert((int)WIRE_DIRECT == (int)STATE_DIRECT, "weights are sent as they are");
+
+/* The changes to one variable. */
+struct spot {
+    struct variable *variable; /* NULL if it has no symbol. */
+    uint64_t offset, digest;
+    bool is_thread_local, changed_itself, had_value;
+};
+
+struct library {
+    const char *path;
+    bool is_own; /* The program, or a library of its project. */
+    struct variables *variables;
+    ARRAY_OF(struct spot);
+};
+
+static void add_change(struct state_list *state, struct state_change change)
+{
+    size_t length = strlen(change.name);
+    AUTO_FREE char *kind = text_repaired(change.kind, strlen(change.kind));
+    AUTO_FREE char *start = text_repaired(change.name, SMALLER(length, LONGEST_NAME));
+    AUTO_FREE char *name = xformat("%s%s", start, length > LONGEST_NAME ? "..." : "");
+    AUTO_FREE char *location = change.location && *change.location
+                                   ? text_repaired(change.location, strlen(change.location))
+                                   : NULL;
+    state_list_add(state, &(struct state_change){kind, name, location, change.weight, change.digest,
+                                                 change.offset});
+}
+
+static void add_named(struct state_list *state, const struct wire_record *record)
+{
+    char *text = (char *)wire_record_text(record), *end = text + record->length;
+    if (text[0] < '0' || text[0] > '0' + STATE_DIRECT)
+        return;
+    char *name = text + strlen(text) + 1;
+    char *location = name < end ? name + strlen(name) + 1 : NULL;
+    if (location && location <= end)
+        add_change(state, (struct state_change){text + 1, name, location, text[0] - '0',
+                                                (uint64_t)record->value});
+}
+
+static struct spot *spot_at(struct library *library, uint64_t offset, bool is_thread_local)
+{
+    struct variable *variable = variables_at(library->variables, offset, is_thread_local);
+    struct spot *last = library->count > 0 ? &library->items[library->count - 1] : NULL;
+    offset = variable ? variable->offset : offset - offset % UNNAMED_BYTES;
+    if (!last || last->offset != offset || last->is_thread_local != is_thread_local)
+        ARRAY_PUSH(library, (struct spot){variable, offset, .is_thread_local = is_thread_local});
+    return &library->items[library->count - 1];
+}
+
+static void add_line(struct library *library, const struct wire_record *record)
+{
+    struct wire_changed_line line;
+    memcpy(&line, wire_record_text(record), sizeof line);
+    for (unsigned i = 0; i < WIRE_LINE_BYTES; i++) {
+        uint64_t offset = line.offset + i;
+        bool changed = line.changed >> i & 1;
+        if (!(changed || line.heap_changed >> i & 1) ||
+            (!line.is_thread_local && variables_is_bookkeeping(library->variables, offset)))
+            continue;
+        struct spot *spot = spot_at(library, offset, line.is_thread_local);
+        spot->had_value |= !(line.was_zero >> i & 1);
+        spot->changed_itself |= changed;
+        if (changed)
+            spot->digest = (spot->digest ^ (offset << 8 | line.bytes[i])) * UINT64_C(0x100000001b3);
+    }
+}
+
+/* The outermost scope of a mangled name, whether that is a variable's or a function's static's. */
+static const char *outermost_scope(const char *symbol)
+{
+    const char *rest = text_after(symbol, "_Z");
+    return rest ? rest + strspn(rest, "ZNKL") : "";
+}
+
+static bool is_framework_symbol(const char *symbol)
+{
+    static const char *const scopes[] = {
+        "7testing", "5Catch",  "7doctest", "9__gnu_cxx", "11__sanitizer",
+        "6__asan",  "6__lsan", "6__tsan",  "7__ubsan",   "14__interception"};
+    static const char *const globs[] = {
+        "_ZGV*",           "_ZGR*",
+        "*10test_info_E",  "*gtest_*dummy_*",
+        "__gcov*",         "__llvm_*",
+        "__asan_*",        "__tls_guard*",
+        "environ",         "environ@*",
+        "__environ*",      "completed.*",
+        "_ZStL8__ioinit*", "__libc_single_threaded*",
+        "*DOCTEST_ANON_*", "__pyx_*",
+        "*__Pyx_*",
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(scopes); i++)
+        if (text_starts_with(outermost_scope(symbol), scopes[i]))
+            return true;
+    for (size_t i = 0; i < ARRAY_SIZE(globs); i++)
+        if (text_matches_glob(symbol, globs[i]))
+            return true;
+    return false;
+}
+
+/* Without the loader's "@VERSION" and the compiler's ".1" or ".lto_priv.0". */
+static char *source_name(const struct variable *variable)
+{
+    AUTO_FREE char *symbol = xstrndup(variable->symbol, strcspn(variable->symbol, "@."));
+    char *name = demangle(*symbol ? symbol : variable->symbol);
+    for (char *tag; (tag = strstr(name, "[abi:")) && strchr(tag, ']');)
+        memmove(tag, strchr(tag, ']') + 1, strlen(strchr(tag, ']')));
+    return name;
+}
+
+static enum state_weight weight_of(const struct library *library, const struct spot *spot,
+                                   const struct map *guarded)
+{
+    if (!spot->variable)
+        return library->is_own || spot->had_value ? STATE_UNNAMED : STATE_INCIDENTAL;
+    const char *mangled = text_after(spot->variable->symbol, "_Z");
+    bool is_first_use = mangled && map_get(guarded, mangled);
+    if (library->is_own)
+        return is_first_use || text_starts_with(outermost_scope(spot->variable->symbol), "St")
+                   ? STATE_IN_LIBRARY
+                   : STATE_DIRECT;
+    return is_first_use ? STATE_INCIDENTAL : STATE_IN_LIBRARY;
+}
+
+static void add_spot(struct state_list *state, const struct library *library,
+                     const struct spot *spot, enum state_weight weight)
+{
+    const char *file = path_name(library->path);
+    const struct variable *variable = spot->variable;
+    AUTO_FREE char *name =
+        variable ? source_name(variable) : xformat("%s+0x%" PRIx64, file, spot->offset);
+    const char *location = spot->is_thread_local ? "thread-local" : NULL;
+    if (variable)
+        location = variable->location ? variable->location : file;
+    add_change(state, (struct state_change){spot->changed_itself ? "global" : "heap", name,
+                                            (char *)location, weight, spot->digest,
+                                            variable ? 0 : spot->offset});
+}
+
+static void finish_library(struct state_list *state, struct library *library)
+{
+    if (!library->variables)
+        return;
+    AUTO_MAP guarded = {0}; /* The statics whose guards changed, which were first used just now. */
+    for (size_t i = 0; i < library->count; i++) {
+        struct variable *variable = library->items[i].variable;
+        if (variable && text_starts_with(variable->symbol, "_ZGV"))
+            map_put(&guarded, text_after(variable->symbol, "_ZGV"), variable);
+        if (variable)
+            variable->is_wanted = !is_framework_symbol(variable->symbol);
+    }
+    variables_locate(library->variables);
+    for (size_t i = 0; i < library->count; i++) {
+        const struct spot *spot = &library->items[i];
+        if (!spot->variable || spot->variable->is_wanted)
+            add_spot(state, library, spot, weight_of(library, spot, &guarded));
+    }
+    variables_close(library->variables);
+    free(library->items);
+    *library = (struct library){0};
+}
+
+static bool is_installed(const char *path)
+{
+    return text_starts_with(path, "/usr/") || text_starts_with(path, "/lib") ||
+           strstr(path, "-packages/");
+}
+
+void leaked_state_read(struct job *job, const struct buffer *records)
+{
+    struct library library = {0};
+    size_t offset = 0;
+    for (const struct wire_record *record;
+         (record = wire_next_record(records->data, records->length, &offset));) {
+        const char *text = wire_record_text(record);
+        if (record->kind == RECORD_STATE_LIBRARY) {
+            finish_library(&job->state, &library);
+            library.path = text;
+            library.is_own = record->value || !is_installed(text);
+            library.variables = variables_open(text);
+        } else if (record->kind == RECORD_STATE_LINE && library.variables &&
+                   record->length == sizeof(struct wire_changed_line) &&
+                   library.count < MOST_CHANGES_PER_LIBRARY) {
+            add_line(&library, record);
+        } else if (record->kind == RECORD_STATE) {
+            finish_library(&job->state, &library);
+            add_named(&job->state, record);
+        }
+    }
+    finish_library(&job->state, &library);
+}
