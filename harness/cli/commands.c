@@ -4,9 +4,11 @@
 
 command_function run_command;
 command_function list_command;
+command_function merge_command;
 
 const struct command commands[] = {
     {"run", "run the tests (the default)", run_command},
     {"list", "print the ids of the tests", list_command},
+    {"merge", "join the results of shards, or convert a report", merge_command},
     {NULL, NULL, NULL},
 };

@@ -4,10 +4,13 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/debugging.h"
+#include "cli/portion.h"
 #include "cli/reports.h"
+#include "cli/state_folder.h"
 #include "cli/workspace.h"
 #include "plan/schedule.h"
 #include "report/console.h"
+#include "report/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,8 @@
 
 enum {
     MOST_REPEATS = 1000000,
+    MOST_RETRIES = 1000,
+    RETRIES_NOT_GIVEN = MOST_RETRIES + 1,
     LARGEST_SEED = 99999 /* As in GoogleTest. */
 };
 
@@ -23,16 +28,17 @@ struct run {
     struct reporter reporter;
     bool list_only;
     const char *isolate, *shuffle;
-    unsigned repeat, fail_fast;
+    unsigned repeat, retries, fail_fast;
     bool verbose;
     struct debugging debugging;
     struct workspace workspace;
+    struct portion portion;
     struct reports reports;
 
     struct run_summary summary;
     struct console console;
     struct results results;
-    bool *exact_found; /* For each --test. */
+    struct journal journal;
 };
 
 #define AT(field) .offset = offsetof(struct run, field)
@@ -42,6 +48,10 @@ static const struct option run_options[] = {
      AT(isolate)},
     {"shuffle", "SEED", "run in a random order", OPTION_TEXT, AT(shuffle), .implied = ""},
     {"repeat", "N", "run each test N times", OPTION_COUNT, AT(repeat), 1, MOST_REPEATS},
+    {"retries", "N", "retry a failed test up to N times; a later pass is flaky", OPTION_COUNT,
+     AT(retries), 0, MOST_RETRIES},
+    {"fail-flaky", NULL, "fail if a test passed only on a retry", OPTION_FLAG,
+     AT(summary.fail_flaky)},
     {"fail-fast", "N", "stop at the first failure, or the Nth", OPTION_COUNT, AT(fail_fast), 1,
      MAX_TESTS, .implied = "1"},
     {0},
@@ -75,17 +85,12 @@ static void add_rerun_command(void *context, const struct test *test, struct buf
     workspace_add_operands(&run->workspace, test->suite, out);
 }
 
-static void note_exact_matches(struct run *run, const struct test_list *tests)
-{
-    const struct string_list *exact = &run->workspace.selection.exact;
-    for (size_t i = 0; i < exact->count; i++)
-        for (size_t j = 0; !run->exact_found[i] && j < tests->count; j++)
-            run->exact_found[i] = test_is_called(tests->items[j], exact->items[i]);
-}
-
 static void report(struct reporter *reporter, const struct event *event)
 {
     struct run *run = (struct run *)reporter;
+    journal_follow(&run->journal, event);
+    if (!run->list_only)
+        reports_follow(&run->reports, event);
     if (run->list_only || reports_wanted(&run->reports))
         results_follow(&run->results, event);
     if (!run->list_only || event->kind == EVENT_SUITE_ERROR)
@@ -103,6 +108,10 @@ static bool read_run_options(struct run *run, struct error *error)
     if (run->isolate && !isolation_parse(run->isolate, &settings->isolate))
         return error_set(error, "--isolate takes fork, exec or none, not '%s'", run->isolate);
     settings->given |= run->isolate ? SETTING_ISOLATE : 0;
+    if (run->retries != RETRIES_NOT_GIVEN) {
+        settings->retries = run->retries;
+        settings->given |= SETTING_RETRIES;
+    }
     run->summary.isolate = settings->isolate;
     run->summary.shuffled = run->shuffle != NULL;
     uint64_t entropy = (uint64_t)clock_now_us() ^ (uint64_t)getpid() << 32;
@@ -113,18 +122,36 @@ static bool read_run_options(struct run *run, struct error *error)
     return true;
 }
 
+static void start_journal(struct run *run)
+{
+    struct error error;
+    int fd = state_create_journal(run->workspace.root, &error);
+    if (fd >= 0)
+        journal_start(&run->journal, fd, &run->summary, &run->portion.programs);
+    else
+        string_list_add_owned(&run->workspace.notices,
+                              xformat("this run has no journal: %s", error.message));
+}
+
 static void start(struct run *run, const struct runner *runner)
 {
     time_t now = time(NULL);
     struct tm parts;
     strftime(run->summary.started, sizeof run->summary.started, "%FT%TZ", gmtime_r(&now, &parts));
     run->summary.jobs = runner_slots(runner);
+    if (!run->list_only)
+        start_journal(run);
     report(&run->reporter, &(struct event){EVENT_RUN_STARTED, .run = &run->summary,
-                                           .count = run->workspace.programs.count});
+                                           .count = run->portion.programs.count});
     for (size_t i = 0; i < run->workspace.notices.count; i++) {
         if (run->list_only)
             command_warn("%s", run->workspace.notices.items[i]);
         notify(run, run->workspace.notices.items[i]);
+    }
+    if (run->summary.shard.total > 0) {
+        AUTO_FREE char *text =
+            xformat("this was shard %u/%u", run->summary.shard.index, run->summary.shard.total);
+        notify(run, text);
     }
     if (run->summary.shuffled) {
         AUTO_FREE char *text = xformat("the order was --shuffle=%u", run->summary.seed);
@@ -136,39 +163,52 @@ static struct schedule_outcome run_schedule(struct run *run, struct runner *runn
 {
     struct schedule_options options = {.selection = &run->workspace.selection,
                                        .rules = &run->workspace.rules,
+                                       .hooks = run->portion.hooks,
                                        .reporter = &run->reporter,
                                        .list_only = run->list_only,
                                        .shuffled = run->summary.shuffled,
                                        .seed = run->summary.seed,
                                        .repeat = LARGER(run->repeat, 1),
                                        .fail_fast = run->fail_fast};
-    struct schedule *schedule = schedule_new(&options, &run->workspace.programs);
+    struct schedule *schedule = schedule_new(&options, &run->portion.programs);
     runner_run(runner, schedule_source(schedule));
     schedule_wind_up(schedule);
     runner_run(runner, schedule_source(schedule));
     return schedule_finish(schedule);
 }
 
-/* Says what, if anything, keeps the run from being an answer to what was asked. */
-static bool is_trustworthy(struct run *run, const struct schedule_outcome *outcome)
+/* Whether each --test names a test. Only a run that has listed every program can tell. */
+static bool check_exact_names(const struct run *run)
 {
-    const struct workspace *workspace = &run->workspace;
+    const struct string_list *exact = &run->workspace.selection.exact;
+    const struct program_list *programs = &run->workspace.programs;
+    bool all_found = true;
+    for (size_t i = 0; i < exact->count; i++) {
+        bool found = false;
+        for (size_t j = 0; !found && j < programs->count; j++)
+            for (size_t k = 0; !found && k < programs->items[j]->tests.count; k++)
+                found = test_is_called(programs->items[j]->tests.items[k], exact->items[i]);
+        if (!found)
+            command_warn("no test is called '%s'; `harness list` prints the ids", exact->items[i]);
+        all_found &= found;
+    }
+    return all_found;
+}
+
+/* Says what, if anything, keeps the run from being an answer to what was asked. */
+static bool is_trustworthy(const struct run *run, const struct schedule_outcome *outcome)
+{
     bool trustworthy = !outcome->listing_failed && !outcome->too_many_tests;
+    bool listed_all = run->portion.programs.count == run->workspace.programs.count;
     if (outcome->too_many_tests)
         command_warn("there are more tests than the limit of 2,000,000 in a run");
-    if (!trustworthy || outcome->stopped_early)
+    if (!trustworthy || outcome->stopped_early || !listed_all)
         return trustworthy;
-    for (size_t i = 0; i < workspace->programs.count; i++)
-        note_exact_matches(run, &workspace->programs.items[i]->tests);
-    for (size_t i = 0; i < workspace->selection.exact.count; i++) {
-        if (!run->exact_found[i])
-            command_warn("no test is called '%s'; `harness list` prints the ids",
-                         workspace->selection.exact.items[i]);
-        trustworthy &= run->exact_found[i];
-    }
-    if (trustworthy && outcome->selected == 0)
+    if (!check_exact_names(run))
+        return false;
+    if (outcome->selected == 0)
         command_warn("no test matched; `harness list` prints the ids");
-    return trustworthy && outcome->selected > 0;
+    return outcome->selected > 0;
 }
 
 static bool print_list(struct run *run)
@@ -182,6 +222,38 @@ static bool print_list(struct run *run)
     return fflush(stdout) == 0;
 }
 
+static void explain_ending(struct run *run, const struct schedule_outcome *outcome,
+                           int signal_number)
+{
+    const struct tally *tally = &run->console.tally;
+    if (signal_number || outcome->stopped_early) {
+        AUTO_BUFFER text = {0};
+        buffer_add_text(&text, "stopped early by ");
+        if (signal_number)
+            text_add_signal(&text, signal_number);
+        else
+            buffer_add_text(&text, outcome->too_many_tests ? "the limit on tests" : "--fail-fast");
+        notify(run, text.data);
+    } else if (run->summary.only_failed && tally_tests(tally) + tally->errors == 0) {
+        notify(run, "--failed found nothing to run again");
+    }
+    if (run->summary.fail_flaky && tally->tests[STATUS_FLAKY] > 0)
+        notify(run, FAIL_FLAKY_NOTICE);
+    if (run->journal.error) {
+        AUTO_FREE char *text =
+            xformat("the journal is cut short: %s", strerror(run->journal.error));
+        notify(run, text);
+    }
+}
+
+static int write_reports(struct run *run, int status)
+{
+    if (!run->list_only)
+        return reports_finish(&run->reports, &run->results, status);
+    bool written = reports_write(&run->reports, &run->results);
+    return written || status > EXIT_NO_ANSWER ? status : EXIT_NO_ANSWER;
+}
+
 static int run_workspace(struct run *run)
 {
     struct error error;
@@ -191,46 +263,39 @@ static int run_workspace(struct run *run)
     start(run, runner);
     struct schedule_outcome outcome = run_schedule(run, runner);
     int signal_number = runner_signal(runner);
-    run->summary.duration_us = clock_now_us() - runner_start_us(runner);
-    run->summary.finished =
-        !outcome.stopped_early && !outcome.listing_failed && !outcome.too_many_tests;
-    report(&run->reporter, &(struct event){EVENT_RUN_FINISHED, .run = &run->summary});
     bool trustworthy = is_trustworthy(run, &outcome);
-    trustworthy &= reports_write(&run->reports, &run->results);
+    run->summary.duration_us = clock_now_us() - runner_start_us(runner);
+    run->summary.finished = trustworthy && !outcome.stopped_early;
+    explain_ending(run, &outcome, signal_number);
+    report(&run->reporter, &(struct event){EVENT_RUN_FINISHED, .run = &run->summary});
+    int status = tally_is_red(&run->console.tally, run->summary.fail_flaky) ? EXIT_RED : EXIT_GREEN;
+    if (signal_number || !trustworthy)
+        status = signal_number ? EXIT_SIGNAL_BASE + signal_number : EXIT_NO_ANSWER;
+    status = write_reports(run, status);
     runner_free(runner); /* Until here, a second signal cannot cost the reports. */
-    if (signal_number || outcome.stopped_early) {
-        AUTO_BUFFER text = {0};
-        buffer_add_text(&text, "stopped early by ");
-        if (signal_number)
-            text_add_signal(&text, signal_number);
-        else
-            buffer_add_text(&text, outcome.too_many_tests ? "the limit on tests" : "--fail-fast");
-        notify(run, text.data);
-    }
     if (!run->list_only)
         console_summarise(&run->console, run->summary.duration_us);
-    else if (reports_console_stream(&run->reports) == stdout)
-        trustworthy &= print_list(run);
-    if (signal_number)
-        return EXIT_SIGNAL_BASE + signal_number;
-    if (!trustworthy)
-        return EXIT_NO_ANSWER;
-    return tally_failed(&run->console.tally) > 0 ? EXIT_RED : EXIT_GREEN;
+    else if (reports_console_stream(&run->reports) == stdout && !print_list(run))
+        status = LARGER(status, EXIT_NO_ANSWER);
+    return status;
 }
 
 static int run_line(struct run *run, const struct command_line *line)
 {
     struct error error;
-    if (!read_run_options(run, &error) || !reports_check(&run->reports, &error) ||
+    if (!read_run_options(run, &error) ||
+        !(run->list_only ? reports_check(&run->reports, &error)
+                         : reports_open(&run->reports, &error)) ||
         !debugging_apply(&run->debugging, &run->workspace,
                          fileno(reports_console_stream(&run->reports)), &error) ||
         !workspace_open(&run->workspace, line, &error))
         return command_fail(&error);
     if (run->debugging.debug)
         return debug_selected_test(&run->workspace);
+    if (!portion_open(&run->portion, &run->workspace, &run->summary, run->list_only, &error))
+        return command_fail(&error);
     run->reporter.report = report;
     run->results.is_list = run->list_only;
-    run->exact_found = xcalloc(run->workspace.selection.exact.count, sizeof *run->exact_found);
     console_open(&run->console, run->list_only ? stderr : reports_console_stream(&run->reports),
                  &(struct console_options){.verbose = run->verbose,
                                            .live_output = run->debugging.no_capture,
@@ -242,9 +307,12 @@ static int run_line(struct run *run, const struct command_line *line)
 static int parse_and_run(struct run *run, struct command_line *line, int argc, char **argv)
 {
     int status;
+    run->retries = RETRIES_NOT_GIVEN;
     if (command_line_parse(line, argc, argv, &status))
         status = run_line(run, line);
-    free(run->exact_found);
+    journal_close(&run->journal);
+    reports_close(&run->reports);
+    portion_release(&run->portion);
     debugging_release(&run->debugging);
     console_release(&run->console);
     results_release(&run->results);
@@ -258,6 +326,7 @@ int run_command(int argc, char **argv)
     struct run run = {0};
     const struct option_group groups[] = {
         {"Selecting", selection_options, &run.workspace},
+        {NULL, portion_options, &run.portion},
         {"Running", process_options, &run.workspace},
         {NULL, run_options, &run},
         {"Reporting", report_options, &run.reports},
@@ -275,6 +344,7 @@ int list_command(int argc, char **argv)
     struct run run = {.list_only = true};
     const struct option_group groups[] = {
         {"Selecting", selection_options, &run.workspace},
+        {NULL, portion_options, &run.portion},
         {"Listing", process_options, &run.workspace},
         {NULL, json_report_options, &run.reports},
         {"Finding suites", suite_options, &run.workspace},

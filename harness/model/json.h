@@ -1,6 +1,7 @@
 /* The model as JSON, one record at a time. Each function that returns a json_t gives a new one. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "model/program.h"
 #include "model/summary.h"
@@ -12,6 +13,9 @@ enum {
     JSON_FORMAT = 1
 };
 
+/* Adds an object or array as text on one line, and releases it. */
+void json_add_owned(struct buffer *out, json_t *value);
+
 json_t *run_summary_to_json(const struct run_summary *run);
 json_t *suite_summary_to_json(const struct suite_summary *suite);
 json_t *suite_error_to_json(const struct suite_error *error);
@@ -20,6 +24,12 @@ json_t *result_to_json(const struct result *result);
 
 /* A test's entry in a list, which has no outcome. */
 json_t *test_to_json(const struct test *test);
+
+/* A field's text, or NULL. */
+const char *json_text_of(json_t *object, const char *key);
+
+/* A count or a time, however it is spelled. 0 if it is no number, and never near overflow. */
+int64_t json_amount(json_t *value);
 
 /* These ignore fields they do not know. On failure there is nothing to release. */
 MUST_CHECK bool run_summary_from_json(json_t *json, struct run_summary *run, struct error *error);

@@ -7,21 +7,26 @@
 
 #define LARGEST_NUMBER 1e15 /* Exact as a double, and far from overflow when summed. */
 
-static const char *text_of(json_t *object, const char *key)
+const char *json_text_of(json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
 }
 
 static char *copy_of(json_t *object, const char *key)
 {
-    return xstrdup_optional(text_of(object, key));
+    return xstrdup_optional(json_text_of(object, key));
 }
 
 /* Other tools may have rewritten 1000 as 1e3 or 1000.0. */
+int64_t json_amount(json_t *value)
+{
+    double number = json_number_value(value);
+    return (int64_t)LARGER(SMALLER(number, LARGEST_NUMBER), 0);
+}
+
 static int64_t number_of(json_t *object, const char *key)
 {
-    double number = json_number_value(json_object_get(object, key));
-    return (int64_t)LARGER(SMALLER(number, LARGEST_NUMBER), 0);
+    return json_amount(json_object_get(object, key));
 }
 
 static unsigned count_of(json_t *object, const char *key)
@@ -31,19 +36,19 @@ static unsigned count_of(json_t *object, const char *key)
 
 static uint64_t digest_of(json_t *object, const char *key)
 {
-    return text_of(object, key) ? strtoull(text_of(object, key), NULL, 16) : 0;
+    return json_text_of(object, key) ? strtoull(json_text_of(object, key), NULL, 16) : 0;
 }
 
 static bool read_isolation(json_t *object, enum isolation *isolation, struct error *error)
 {
-    const char *name = text_of(object, "isolate");
+    const char *name = json_text_of(object, "isolate");
     return !name || isolation_parse(name, isolation) ||
            error_set(error, "\"isolate\" has the unknown value \"%s\"", name);
 }
 
 static bool read_status(json_t *object, enum status *status, struct error *error)
 {
-    const char *name = text_of(object, "status");
+    const char *name = json_text_of(object, "status");
     if (!name)
         return error_set(error, "a test has no \"status\"");
     return status_parse(name, status) || error_set(error, "\"%s\" is not a status", name);
@@ -59,12 +64,16 @@ bool run_summary_from_json(json_t *json, struct run_summary *run, struct error *
         .shuffled = json_is_number(json_object_get(json, "seed")),
         .seed = count_of(json, "seed"),
         .shard = {count_of(shard, "index"), count_of(shard, "total"),
-                  digest_of(shard, "plan_digest")},
+                  digest_of(shard, "plan_digest"), digest_of(shard, "timings_digest")},
+        .only_failed = json_is_true(json_object_get(json, "only_failed")),
+        .fail_flaky = json_is_true(json_object_get(json, "fail_flaky")),
         .duration_us = number_of(json, "duration_us"),
         .finished = !json_is_false(json_object_get(json, "finished")),
     };
-    const char *started = text_of(json, "started");
+    const char *started = json_text_of(json, "started");
     snprintf(run->started, sizeof run->started, "%s", started ? started : "");
+    if (run->shard.total > MAX_SHARDS)
+        return error_set(error, "it has more shards than the limit of %d", MAX_SHARDS);
     if (json_is_object(shard) && (run->shard.index < 1 || run->shard.index > run->shard.total))
         return error_set(error, "there is no shard %u/%u", run->shard.index, run->shard.total);
     return read_isolation(json, &run->isolate, error);
@@ -73,7 +82,7 @@ bool run_summary_from_json(json_t *json, struct run_summary *run, struct error *
 bool suite_summary_from_json(json_t *json, struct suite_summary *suite, struct error *error)
 {
     enum isolation isolation = ISOLATE_FORK;
-    if (!text_of(json, "suite") || !text_of(json, "framework"))
+    if (!json_text_of(json, "suite") || !json_text_of(json, "framework"))
         return error_set(error, "an entry of \"suites\" lacks \"suite\" or \"framework\"");
     if (!read_isolation(json, &isolation, error))
         return false;
@@ -85,6 +94,7 @@ bool suite_summary_from_json(json_t *json, struct suite_summary *suite, struct e
         .isolate = isolation,
         .fallback = copy_of(json, "fallback"),
         .output = copy_of(json, "output"),
+        .linked = json_is_true(json_object_get(json, "linked")),
         .run = count_of(json, "run"),
         .slot = count_of(json, "slot"),
         .start_us = number_of(json, "start_us"),
@@ -117,7 +127,7 @@ static bool add_attempt(json_t *json, struct result *result, struct error *error
     bool valid = read_status(json, &attempt.status, error);
     for (size_t i = 0; valid && i < json_array_size(points); i++) {
         json_t *entry = json_array_get(points, i);
-        const char *name = text_of(entry, "name");
+        const char *name = json_text_of(entry, "name");
         struct point point = {xstrdup(name ? name : ""), copy_of(entry, "message"), STATUS_FAILED};
         valid = read_status(entry, &point.status, error);
         ARRAY_PUSH(&attempt.points, point);
@@ -131,9 +141,9 @@ bool result_from_json(json_t *json, struct result *result, struct string_list *l
 {
     json_t *attempts = json_object_get(json, "attempts");
     json_t *label_array = json_object_get(json, "labels");
-    *result = (struct result){.id = text_of(json, "id"),
-                              .suite = text_of(json, "suite"),
-                              .name = text_of(json, "name"),
+    *result = (struct result){.id = json_text_of(json, "id"),
+                              .suite = json_text_of(json, "suite"),
+                              .name = json_text_of(json, "name"),
                               .labels = labels,
                               .run = count_of(json, "run")};
     if (!result->id || !result->suite || !result->name)

@@ -22,6 +22,12 @@ static void set_number(json_t *object, const char *key, int64_t number)
     json_object_set_new_nocheck(object, key, json_integer(number));
 }
 
+static void set_flag(json_t *object, const char *key, bool is_set)
+{
+    if (is_set)
+        json_object_set_new_nocheck(object, key, json_true());
+}
+
 static void set_digest(json_t *object, const char *key, uint64_t digest)
 {
     json_object_set_new_nocheck(object, key, json_sprintf("%016" PRIx64, digest));
@@ -37,6 +43,18 @@ static void set_labels(json_t *object, const struct string_list *labels)
     json_object_set_new(object, "labels", array);
 }
 
+static int add_chunk(const char *chunk, size_t length, void *buffer)
+{
+    buffer_add(buffer, chunk, length);
+    return 0;
+}
+
+void json_add_owned(struct buffer *out, json_t *value)
+{
+    json_dump_callback(value, add_chunk, out, 0);
+    json_decref(value);
+}
+
 json_t *run_summary_to_json(const struct run_summary *run)
 {
     json_t *object = json_object(), *shard = json_null();
@@ -49,8 +67,12 @@ json_t *run_summary_to_json(const struct run_summary *run)
         set_number(shard, "index", run->shard.index);
         set_number(shard, "total", run->shard.total);
         set_digest(shard, "plan_digest", run->shard.plan_digest);
+        if (run->shard.timings_digest)
+            set_digest(shard, "timings_digest", run->shard.timings_digest);
     }
     json_object_set_new(object, "shard", shard);
+    set_flag(object, "only_failed", run->only_failed);
+    set_flag(object, "fail_flaky", run->fail_flaky);
     set_number(object, "duration_us", run->duration_us);
     json_object_set_new(object, "finished", json_boolean(run->finished));
     return object;
@@ -64,6 +86,7 @@ json_t *suite_summary_to_json(const struct suite_summary *suite)
     set_text(object, "program", suite->program);
     set_text(object, "isolate", isolation_name(suite->isolate));
     set_text(object, "fallback", suite->fallback);
+    set_flag(object, "linked", suite->linked);
     if (suite->run > 0)
         set_number(object, "run", suite->run);
     set_number(object, "slot", suite->slot);

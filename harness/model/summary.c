@@ -9,6 +9,11 @@ uint64_t id_digest(const char *id)
     return hash_text(id, 0);
 }
 
+const char *suite_summary_program(const struct suite_summary *summary)
+{
+    return summary->program ? summary->program : summary->suite;
+}
+
 struct suite_summary suite_summary_copy(const struct suite_summary *summary)
 {
     struct suite_summary copy = *summary;
@@ -53,6 +58,11 @@ size_t tally_skipped(const struct tally *tally)
 {
     return tally->tests[STATUS_SKIPPED] + tally->tests[STATUS_XFAILED] +
            tally->tests[STATUS_NOT_RUN];
+}
+
+bool tally_is_red(const struct tally *tally, bool fail_flaky)
+{
+    return tally_failed(tally) > 0 || (fail_flaky && tally->tests[STATUS_FLAKY] > 0);
 }
 
 size_t tally_tests(const struct tally *tally)

@@ -4,9 +4,14 @@
 #include "model/result.h"
 #include "model/settings.h"
 
+enum {
+    MAX_SHARDS = 10000
+};
+
 struct shard {
-    unsigned index, total; /* From 1. A total of 0 means that the run is not sharded. */
-    uint64_t plan_digest;  /* Equal on all machines that compute the same split. */
+    unsigned index, total;   /* From 1. A total of 0 means that the run is not sharded. */
+    uint64_t plan_digest;    /* Equal on all machines that compute the same split. */
+    uint64_t timings_digest; /* 0 without timings. */
 };
 
 struct run_summary {
@@ -16,6 +21,8 @@ struct run_summary {
     bool shuffled;
     uint32_t seed;
     struct shard shard;
+    bool only_failed; /* It ran only what had failed or not run before. */
+    bool fail_flaky;
     int64_t duration_us;
     bool finished; /* It came to every test it was given. */
 };
@@ -27,6 +34,7 @@ struct suite_summary {
     enum isolation isolate;
     char *fallback; /* Why it was not forked, or NULL. */
     char *output;   /* What its server printed outside any test, or NULL. */
+    bool linked;    /* Tied to other programs, so several shards may have needed it. */
     unsigned run, slot;
     int64_t start_us, startup_us; /* A program's start-up counts for its first suite alone. */
     size_t listed, selected;      /* Selected by the filters, before any sharding. */
@@ -38,6 +46,9 @@ struct suite_summary_list {
 };
 
 uint64_t id_digest(const char *id);
+
+/* The id of the program that serves it. */
+const char *suite_summary_program(const struct suite_summary *summary);
 struct suite_summary suite_summary_copy(const struct suite_summary *summary);
 void suite_summary_release(struct suite_summary *summary);
 void suite_summary_list_release(struct suite_summary_list *summaries);
@@ -52,3 +63,7 @@ size_t tally_tests(const struct tally *tally);
 size_t tally_passed(const struct tally *tally);
 size_t tally_failed(const struct tally *tally); /* With one for each suite error. */
 size_t tally_skipped(const struct tally *tally);
+bool tally_is_red(const struct tally *tally, bool fail_flaky);
+
+/* The closing line counts a flaky test as passed even then, so the exit status needs explaining. */
+#define FAIL_FLAKY_NOTICE "the run fails because of --fail-flaky"

@@ -39,6 +39,7 @@ static void make_suites(struct lane *lane, const struct job *listing)
             .suite = xstrdup(id),
             .framework = xstrdup(program->framework),
             .program = strcmp(id, program->id) == 0 ? NULL : xstrdup(program->id),
+            .linked = program->declared.is_linked,
             .slot = listing->slot,
             .start_us = listing->start_us,
             .startup_us = i == 0 ? listing->duration_us : 0,

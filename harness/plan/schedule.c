@@ -178,6 +178,14 @@ static struct job *make_close_job(const struct schedule *schedule)
     return NULL;
 }
 
+static bool is_more_urgent(const struct schedule *schedule, const struct lane *unstarted,
+                           struct choice choice)
+{
+    const struct schedule_hooks *hooks = &schedule->options.hooks;
+    return hooks->program_priority &&
+           hooks->program_priority(hooks->context, unstarted->program) > entry_at(choice)->priority;
+}
+
 static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
 {
     struct job *job = make_close_job(schedule);
@@ -186,11 +194,10 @@ static struct job *choose_job(struct schedule *schedule, const struct capacity *
     struct choice choice = choose_test(schedule);
     /* Set-ups may hold every server, and then only their users can free one. */
     bool may_list = free->servers > 0 || (schedule->jobs_out == 0 && !choice.lane);
-    if (may_list && (!choice.lane || schedule->listings_out < free->total_slots / 2)) {
-        struct lane *lane = next_unstarted(schedule);
-        if (lane)
-            return make_list_job(schedule, lane);
-    }
+    struct lane *lane = may_list ? next_unstarted(schedule) : NULL;
+    if (lane && (!choice.lane || schedule->listings_out < free->total_slots / 2 ||
+                 is_more_urgent(schedule, lane, choice)))
+        return make_list_job(schedule, lane);
     if (!choice.lane)
         return NULL;
     /* Smaller tests wait behind a large one, or it would never find its slots free. */

@@ -14,6 +14,8 @@ struct schedule_hooks {
     void (*narrow)(void *context, const struct program *program, struct test_list *tests);
     /* NULL, or ranks tests: higher ones start first, unless the order is shuffled or shared. */
     int64_t (*priority)(void *context, const struct test *test);
+    /* NULL, or the highest rank expected among a program's tests, before it is listed. */
+    int64_t (*program_priority)(void *context, const struct program *program);
 };
 
 struct schedule_options {

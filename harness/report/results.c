@@ -39,12 +39,6 @@ static void spill(struct results *results)
     buffer_set_length(pending, 0);
 }
 
-static int add_chunk(const char *chunk, size_t length, void *buffer)
-{
-    buffer_add(buffer, chunk, length);
-    return 0;
-}
-
 static const char *shared_suite_name(struct results *results, const char *suite)
 {
     char *name = map_get(&results->suite_names, suite);
@@ -58,8 +52,7 @@ static const char *shared_suite_name(struct results *results, const char *suite)
 static void add_entry(struct results *results, struct results_entry entry, json_t *json)
 {
     size_t start = results->pending.length;
-    json_dump_callback(json, add_chunk, &results->pending, 0);
-    json_decref(json);
+    json_add_owned(&results->pending, json);
     entry.suite = shared_suite_name(results, entry.suite);
     entry.offset = results->spooled_bytes + (int64_t)start;
     entry.length = results->pending.length - start;

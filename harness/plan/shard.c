@@ -1,0 +1,334 @@
+#include "plan/shard.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "plan/packing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* With no timings, programs are divided until each shard has a part of this many. */
+    UNTIMED_PARTS_PER_SHARD = 8,
+    /* What a test costs beside its own time, which also spreads those that take none. */
+    TEST_OVERHEAD_US = 200
+};
+/* Longer times are cut, so that no sum overflows. */
+#define LONGEST_US (100000 * SECOND_US)
+
+/* The programs of one id. Those that must share a shard join the bundle of one leader. */
+struct node {
+    struct bundle bundle;
+    struct node *leader; /* NULL for a leader. */
+    bool is_timed, is_interpreted, has_user, is_needed;
+};
+
+struct shard_plan {
+    unsigned shard; /* From 0. */
+    const struct timings *timings;
+    struct program_list programs; /* Borrowed, sorted by id. */
+    struct node *nodes;
+    size_t node_count;
+    struct map nodes_by_id;
+};
+
+static struct node *node_of(const struct shard_plan *plan, const struct program *program)
+{
+    return map_get(&plan->nodes_by_id, program->id);
+}
+
+static struct node *leader_of(struct node *node)
+{
+    while (node->leader)
+        node = node->leader;
+    return node;
+}
+
+static int compare_programs(const void *left, const void *right)
+{
+    return strcmp((*(struct program *const *)left)->id, (*(struct program *const *)right)->id);
+}
+
+static bool is_one_test(const struct program *program)
+{
+    return program->declared.is_linked || strcmp(program->framework, "plain") == 0 ||
+           strcmp(program->framework, "tap") == 0;
+}
+
+static void make_nodes(struct shard_plan *plan, const struct program_list *programs)
+{
+    for (size_t i = 0; i < programs->count; i++)
+        ARRAY_PUSH(&plan->programs, programs->items[i]);
+    ARRAY_SORT(&plan->programs, compare_programs);
+    plan->nodes = xcalloc(programs->count, sizeof *plan->nodes);
+    for (size_t i = 0; i < programs->count; i++) {
+        const struct program *program = plan->programs.items[i];
+        struct node *node = node_of(plan, program);
+        bool has_namesake = node != NULL;
+        if (!node)
+            node = &plan->nodes[plan->node_count++];
+        node->bundle.name = program->id;
+        node->bundle.is_whole = has_namesake || is_one_test(program);
+        node->is_interpreted |= program->inputs.count > 0;
+        map_put(&plan->nodes_by_id, program->id, node);
+    }
+}
+
+static void join(struct node *one, struct node *other)
+{
+    struct node *a = leader_of(one), *b = leader_of(other);
+    if (a != b)
+        LARGER(a, b)->leader = SMALLER(a, b);
+}
+
+/* A set-up or clean-up belongs where its first user does. Other users' shards run it as well. */
+static void join_helpers(const struct shard_plan *plan, struct node *user,
+                         const struct program_list *helpers)
+{
+    for (size_t i = 0; i < helpers->count; i++) {
+        struct node *helper = node_of(plan, helpers->items[i]);
+        if (helper && !helper->has_user) {
+            helper->has_user = true;
+            join(user, helper);
+        }
+    }
+}
+
+/* A test that is to run after another may well need what that one leaves behind. */
+static void join_linked(const struct shard_plan *plan)
+{
+    for (size_t i = 0; i < plan->programs.count; i++) {
+        const struct program *program = plan->programs.items[i];
+        join_helpers(plan, node_of(plan, program), &program->declared.set_ups);
+        join_helpers(plan, node_of(plan, program), &program->declared.clean_ups);
+    }
+    for (size_t i = 0; i < plan->programs.count; i++) {
+        const struct program_list *after = &plan->programs.items[i]->declared.after;
+        struct node *node = node_of(plan, plan->programs.items[i]);
+        for (size_t j = 0; !node->has_user && j < after->count; j++) {
+            struct node *earlier = node_of(plan, after->items[j]);
+            if (earlier && !earlier->has_user)
+                join(node, earlier);
+        }
+    }
+}
+
+static int64_t cost_of(const struct timed_test *test)
+{
+    return SMALLER(test->duration_us, LONGEST_US) + TEST_OVERHEAD_US;
+}
+
+static void add_timings(const struct shard_plan *plan)
+{
+    for (size_t i = 0; plan->timings && i < plan->timings->suites.count; i++) {
+        const struct timed_suite *suite = plan->timings->suites.items[i];
+        struct node *node = map_get(&plan->nodes_by_id, timed_suite_program(suite));
+        if (!node)
+            continue;
+        node = leader_of(node);
+        node->is_timed |= suite->tests.count > 0;
+        node->bundle.startup_us += SMALLER(suite->startup_us, LONGEST_US);
+        for (size_t j = 0; j < suite->tests.count; j++)
+            ARRAY_PUSH(&node->bundle.tests, cost_of(suite->tests.items[j]));
+    }
+}
+
+static int64_t work_of(const struct bundle *bundle)
+{
+    int64_t work = 0;
+    for (size_t i = 0; i < bundle->tests.count; i++)
+        work += bundle->tests.items[i];
+    return work;
+}
+
+/* A program that the timings do not know is taken for an average one. It may hold anything, so it
+ * is divided if there are few. An interpreter's holds a whole tree of files, and always is. */
+static void guess_untimed(const struct shard_plan *plan, unsigned shard_count)
+{
+    int64_t timed = 0, cost = 0;
+    size_t divisible = 0;
+    for (size_t i = 0; i < plan->node_count; i++) {
+        const struct node *node = &plan->nodes[i];
+        timed += node->is_timed;
+        cost += node->is_timed ? node->bundle.startup_us + work_of(&node->bundle) : 0;
+        divisible += !node->bundle.is_whole;
+    }
+    size_t parts = (size_t)UNTIMED_PARTS_PER_SHARD * shard_count;
+    size_t shares = SMALLER((parts + divisible - 1) / LARGER(divisible, 1), shard_count);
+    for (size_t i = 0; i < plan->node_count; i++) {
+        struct node *node = &plan->nodes[i];
+        struct bundle *bundle = &leader_of(node)->bundle;
+        /* One that was started but had no test selected costs its start-up alone. */
+        if (leader_of(node)->is_timed || bundle->startup_us > 0)
+            continue;
+        ARRAY_PUSH(&bundle->tests, timed > 0 ? SMALLER(cost / timed, LONGEST_US) : SECOND_US);
+        bundle->equal_shares = 1;
+        if (!bundle->is_whole)
+            bundle->equal_shares = node->is_interpreted ? shard_count : (unsigned)shares;
+    }
+}
+
+static void pack(const struct shard_plan *plan, unsigned shard_count)
+{
+    struct bundle_list bundles = {0};
+    for (size_t i = 0; i < plan->node_count; i++)
+        if (!plan->nodes[i].leader)
+            ARRAY_PUSH(&bundles, &plan->nodes[i].bundle);
+    pack_bundles(&bundles, shard_count);
+    free(bundles.items);
+}
+
+static bool owns_part(const struct shard_plan *plan, const struct program *program)
+{
+    const struct bundle *bundle = &leader_of(node_of(plan, program))->bundle;
+    for (size_t i = 0; i < bundle->shares.count; i++)
+        if (bundle->shares.items[i].shard == plan->shard)
+            return true;
+    return false;
+}
+
+static void need_helpers(const struct shard_plan *plan, const struct program *program)
+{
+    const struct program_list *lists[] = {&program->declared.set_ups, &program->declared.clean_ups};
+    for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+        for (size_t j = 0; j < lists[i]->count; j++) {
+            struct node *helper = node_of(plan, lists[i]->items[j]);
+            if (helper && !helper->is_needed) {
+                helper->is_needed = true;
+                need_helpers(plan, lists[i]->items[j]);
+            }
+        }
+    }
+}
+
+static uint64_t digest_texts(const struct string_list *texts, uint64_t seed)
+{
+    uint64_t digest = seed;
+    for (size_t i = 0; i < texts->count; i++)
+        digest += hash_text(texts->items[i], seed);
+    return hash_text("", digest);
+}
+
+/* It covers the shares too, so two releases that split differently are told apart. */
+static uint64_t digest_plan(const struct shard_plan *plan, const struct shard *shard,
+                            const struct selection *selection)
+{
+    uint64_t digest = shard->timings_digest + shard->total;
+    digest = digest_texts(&selection->filters, digest);
+    digest = digest_texts(&selection->excludes, digest);
+    digest = digest_texts(&selection->exact, digest);
+    digest = digest_texts(&selection->labels, digest);
+    for (size_t i = 0; i < plan->programs.count; i++) {
+        const struct program *program = plan->programs.items[i];
+        const struct bundle *bundle = &leader_of(node_of(plan, program))->bundle;
+        digest = hash_text(program->id, digest);
+        for (size_t j = 0; j < bundle->shares.count; j++)
+            digest = hash_text("", digest + bundle->shares.items[j].shard) +
+                     (uint64_t)bundle->shares.items[j].work_us;
+    }
+    return digest;
+}
+
+struct shard_plan *shard_plan_new(struct shard *shard, const struct program_list *programs,
+                                  const struct timings *timings, const struct selection *selection)
+{
+    struct shard_plan *plan = xcalloc(1, sizeof *plan);
+    plan->shard = shard->index - 1;
+    plan->timings = timings;
+    make_nodes(plan, programs);
+    join_linked(plan);
+    add_timings(plan);
+    guess_untimed(plan, shard->total);
+    pack(plan, shard->total);
+    for (size_t i = 0; i < programs->count; i++)
+        if (owns_part(plan, programs->items[i]))
+            need_helpers(plan, programs->items[i]);
+    shard->timings_digest = timings ? timings_digest(timings) : 0;
+    shard->plan_digest = digest_plan(plan, shard, selection);
+    return plan;
+}
+
+bool shard_plan_starts(const struct shard_plan *plan, const struct program *program)
+{
+    return owns_part(plan, program) || node_of(plan, program)->is_needed;
+}
+
+struct card {
+    const char *id;
+    int64_t cost_us;
+    size_t place;
+};
+
+static int compare_cards(const void *left, const void *right)
+{
+    const struct card *a = left, *b = right;
+    return a->cost_us != b->cost_us ? (a->cost_us > b->cost_us ? -1 : 1) : strcmp(a->id, b->id);
+}
+
+/* The tests from the longest down. A new one is taken for an average one. */
+static struct card *make_deck(const struct shard_plan *plan, const struct bundle *bundle,
+                              const struct test_list *tests, int64_t *work_us)
+{
+    struct card *deck = xcalloc(tests->count, sizeof *deck);
+    int64_t average = bundle->work_us / (int64_t)LARGER(bundle->tests.count, 1);
+    for (size_t i = 0; i < tests->count; i++) {
+        const char *id = tests->items[i]->id;
+        const struct timed_test *timed =
+            plan->timings ? map_get(&plan->timings->tests_by_id, id) : NULL;
+        deck[i] = (struct card){id, timed ? cost_of(timed) : average, i};
+        *work_us += deck[i].cost_us;
+    }
+    array_sort(deck, tests->count, sizeof *deck, compare_cards);
+    return deck;
+}
+
+/* Each test goes to the owner with the most room left, and becomes NULL unless that is this shard.
+ * All is in whole numbers, which every machine rounds alike. */
+static void deal(const struct shard_plan *plan, const struct bundle *bundle,
+                 struct test_list *tests)
+{
+    size_t owners = bundle->shares.count, first = hash_text(bundle->name, 0) % owners;
+    int64_t work = 0;
+    AUTO_FREE struct card *deck = make_deck(plan, bundle, tests, &work);
+    AUTO_FREE int64_t *room = xcalloc(owners, sizeof *room);
+    for (size_t i = 0; i < owners; i++)
+        room[i] = bundle->shares.items[i].work_us + (work - bundle->work_us) / (int64_t)owners;
+    for (size_t i = 0; i < tests->count; i++) {
+        size_t best = first;
+        for (size_t step = 1; step < owners; step++)
+            if (room[(first + step) % owners] > room[best])
+                best = (first + step) % owners;
+        room[best] -= deck[i].cost_us;
+        if (bundle->shares.items[best].shard != plan->shard)
+            tests->items[deck[i].place] = NULL;
+    }
+}
+
+void shard_plan_narrow(const struct shard_plan *plan, const struct program *program,
+                       struct test_list *tests)
+{
+    const struct bundle *bundle = &leader_of(node_of(plan, program))->bundle;
+    size_t kept = 0;
+    if (!owns_part(plan, program))
+        tests->count = 0;
+    else if (bundle->shares.count > 1)
+        deal(plan, bundle, tests);
+    for (size_t i = 0; i < tests->count; i++)
+        if (tests->items[i])
+            tests->items[kept++] = tests->items[i];
+    tests->count = kept;
+}
+
+void shard_plan_free(struct shard_plan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; i < plan->node_count; i++) {
+        free(plan->nodes[i].bundle.tests.items);
+        free(plan->nodes[i].bundle.shares.items);
+    }
+    free(plan->nodes);
+    free(plan->programs.items);
+    map_release(&plan->nodes_by_id);
+    free(plan);
+}

@@ -1,0 +1,45 @@
+/* How long programs took to start and tests to run, and how they last ended. It holds either the
+ * timings that split a run into shards or a folder's history. */
+#pragma once
+
+#include "base/map.h"
+#include "model/summary.h"
+
+struct timed_test {
+    char *id;
+    int64_t duration_us;
+    enum status status;
+    bool is_listed, is_gone; /* In the run being learned from; no longer in its suite. */
+};
+
+struct timed_suite {
+    char *id;
+    char *program; /* NULL if it is a program itself. */
+    int64_t startup_us;
+    bool is_unfinished; /* It had an error or was never reached, so all its tests count as not run.
+                         */
+    struct {
+        ARRAY_OF(struct timed_test *);
+    } tests;
+};
+
+/* Valid when zeroed. */
+struct timings {
+    struct {
+        ARRAY_OF(struct timed_suite *);
+    } suites;
+    struct map suites_by_id, tests_by_id;
+};
+
+/* These two make the entry on first use. */
+struct timed_suite *timings_suite(struct timings *timings, const char *id);
+struct timed_test *timings_test(struct timings *timings, const char *suite, const char *id);
+
+/* Notes which program serves the suite. Its start-up is left to the caller. */
+struct timed_suite *timings_note_suite(struct timings *timings,
+                                       const struct suite_summary *summary);
+const char *timed_suite_program(const struct timed_suite *suite);
+
+/* Of all ids and times, whatever order they came in. Never 0. */
+uint64_t timings_digest(const struct timings *timings);
+void timings_release(struct timings *timings);
