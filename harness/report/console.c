@@ -1,6 +1,7 @@
 #include "report/console.h"
 
 #include "base/text.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,7 @@ void console_open(struct console *console, FILE *stream, const struct console_op
 {
     *console = (struct console){.options = *options, .terminal = terminal_open(stream)};
     console->terminal.interactive &= !options->live_output;
+    console->annotations = annotations_open();
 }
 
 static void add(struct console *console, enum style style, const char *text)
@@ -35,13 +37,13 @@ static void add(struct console *console, enum style style, const char *text)
 static void add_name(struct console *console, enum style style, const char *name)
 {
     AUTO_BUFFER line = {0};
-    for (; *name; name++)
-        buffer_add(&line, *name == '\n' ? "\\n" : name, *name == '\n' ? 2 : 1);
+    report_add_one_line(&line, name);
     add(console, style, buffer_text(&line));
 }
 
 void console_say(struct console *console, enum style style, const char *text)
 {
+    annotations_pause_commands(&console->annotations, console->terminal.stream);
     add(console, style, text);
     buffer_add_char(&console->lines, '\n');
     terminal_print(&console->terminal, &console->lines);
@@ -126,7 +128,7 @@ static void show_test(struct console *console, const struct event *event)
 {
     const struct result *result = event->result;
     const struct attempt *attempt = result_main_attempt(result);
-    bool has_failed = status_is_failure(result->status) || result->status == STATUS_FLAKY;
+    bool has_failed = report_needs_attention(result->status);
     console->tally.tests[result->status]++;
     if (has_failed || (console->options.verbose && result->status != STATUS_NOT_RUN))
         add_test_line(console, result, attempt);
@@ -140,22 +142,6 @@ static void show_test(struct console *console, const struct event *event)
         add_heading(console, STYLE_CAUTION, "LEFT   ", result->id);
         add_block(console, ": ended processes left behind: ", attempt->leftovers);
     }
-}
-
-static void add_counts(struct buffer *out, const struct tally *tally)
-{
-    const char *separator = "";
-    for (size_t i = 0; i < STATUS_COUNT; i++) {
-        if (tally->tests[i] == 0)
-            continue;
-        buffer_format(out, "%s%zu %s", separator, tally->tests[i], status_name((enum status)i));
-        separator = ", ";
-    }
-    if (tally->errors > 0)
-        buffer_format(out, "%s%zu suite error%s", separator, tally->errors,
-                      text_plural(tally->errors));
-    else if (!*separator)
-        buffer_add_text(out, "nothing ran");
 }
 
 static void note_fallback(struct console *console, const struct suite_summary *suite)
@@ -173,6 +159,8 @@ static void note_fallback(struct console *console, const struct suite_summary *s
 static void show_suite(struct console *console, const struct event *event)
 {
     const struct tally *tally = event->tally;
+    if (event->suite->output && *event->suite->output)
+        ARRAY_PUSH(&console->with_output, suite_summary_copy(event->suite));
     if (tally_tests(tally) == 0)
         return;
     console->suites++;
@@ -184,10 +172,8 @@ static void show_suite(struct console *console, const struct event *event)
     else
         add_heading(console, STYLE_GOOD, "ok     ", event->suite->suite);
     buffer_add_text(&console->lines, ": ");
-    add_counts(&console->lines, tally);
+    report_add_counts(&console->lines, tally);
     buffer_add_char(&console->lines, '\n');
-    if (console->options.verbose)
-        add_block(console, "  | ", event->suite->output);
 }
 
 static void show_error(struct console *console, const struct suite_error *error)
@@ -202,6 +188,8 @@ static void show_error(struct console *console, const struct suite_error *error)
 
 void console_follow(struct console *console, const struct event *event)
 {
+    annotations_pause_commands(&console->annotations, console->terminal.stream);
+    annotations_follow(&console->annotations, event);
     if (console->terminal.interactive)
         progress_follow(&console->progress, event);
     if (event->kind == EVENT_TEST_FINISHED)
@@ -218,10 +206,21 @@ void console_follow(struct console *console, const struct event *event)
         terminal_print(&console->terminal, &console->lines);
 }
 
+static void add_program_output(struct console *console, const struct suite_summary *suite)
+{
+    buffer_add_char(&console->lines, '\n');
+    add_heading(console, STYLE_FAINT, "output of", suite->program ? suite->program : suite->suite);
+    buffer_add_text(&console->lines, ", outside any test:\n");
+    add_block(console, "  | ", suite->output);
+}
+
 void console_summarise(struct console *console, int64_t duration_us)
 {
     const struct tally *tally = &console->tally;
     struct buffer *lines = &console->lines;
+    annotations_pause_commands(&console->annotations, console->terminal.stream);
+    for (size_t i = 0; i < console->with_output.count; i++)
+        add_program_output(console, &console->with_output.items[i]);
     buffer_add_char(lines, '\n');
     for (size_t i = 0; i < console->notices.count; i++) {
         add_heading(console, STYLE_CAUTION, "note:", console->notices.items[i]);
@@ -233,21 +232,27 @@ void console_summarise(struct console *console, int64_t duration_us)
     }
     if (console->recap_total > RECAP_LINES)
         buffer_format(lines, "  and %zu more\n", console->recap_total - RECAP_LINES);
+    annotations_finish(&console->annotations, lines);
     buffer_format(lines, "%zu test%s of %zu suite%s in ", tally_tests(tally),
                   text_plural(tally_tests(tally)), console->suites, text_plural(console->suites));
     text_add_duration(lines, duration_us);
     buffer_add_text(lines, ": ");
-    add_counts(lines, tally);
-    buffer_format(lines, "\n%zu passed, %zu failed, %zu skipped\n", tally_passed(tally),
-                  tally_failed(tally), tally_skipped(tally));
+    report_add_counts(lines, tally);
+    buffer_add_char(lines, '\n');
+    report_add_closing_line(lines, tally);
+    buffer_add_char(lines, '\n');
     terminal_print(&console->terminal, lines);
 }
 
 void console_release(struct console *console)
 {
+    annotations_finish(&console->annotations, &console->lines);
+    if (console->lines.length > 0)
+        terminal_print(&console->terminal, &console->lines);
     progress_release(&console->progress);
     buffer_release(&console->lines);
     string_list_release(&console->recap);
     string_list_release(&console->notices);
+    suite_summary_list_release(&console->with_output);
     free(console->last_fallback_program);
 }

@@ -1,6 +1,7 @@
 /* What a person reads: each failure in full, a line for each suite, and a summary. */
 #pragma once
 
+#include "report/annotations.h"
 #include "report/progress.h"
 
 struct console_options {
@@ -15,12 +16,14 @@ struct console {
     struct console_options options;
     struct terminal terminal;
     struct progress progress;
+    struct annotations annotations;
     struct buffer lines;
     struct tally tally;
     size_t suites;
     struct string_list recap; /* The first failures, for the summary. */
     size_t recap_total;
     struct string_list notices;
+    struct suite_summary_list with_output; /* A program's output waits for all its suites. */
     char *last_fallback_program;
 };
 

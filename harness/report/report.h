@@ -1,0 +1,49 @@
+/* What the reports for people and for CI systems are made from, and the wording they share. */
+#pragma once
+
+#include "report/results.h"
+
+struct report {
+    const struct results *results; /* Sorted. */
+    const struct string_list *notices;
+    const char *problem; /* NULL, or from report_problem. */
+};
+
+/* Why the run must not look green whatever its tests say, or NULL. The caller frees it. */
+char *report_problem(const struct results *results, int exit_status);
+bool report_is_green(const struct report *report);
+
+/* The wall time of the longest shard. */
+int64_t report_duration_us(const struct report *report);
+
+/* Adds "N passed, N failed, N skipped". */
+void report_add_closing_line(struct buffer *out, const struct tally *tally);
+
+/* Adds the exact counts, such as "3 passed, 1 crashed, 1 suite error". */
+void report_add_counts(struct buffer *out, const struct tally *tally);
+
+/* Whether a person should read about it: a failure, also one that a retry made good. */
+bool report_needs_attention(enum status status);
+
+/* Adds an attempt's message, place, failed points and backtrace: all but its output. */
+void report_add_explanation(struct buffer *out, const struct attempt *attempt);
+
+/* Adds the text, or its two ends around a marker if it has more than `limit` bytes. */
+void report_add_shortened(struct buffer *out, const char *text, size_t limit);
+
+/* Adds printable text, with the replacement of the same index for each character of `special`. */
+void report_add_escaped(struct buffer *out, const char *text, const char *special,
+                        const char *const *replacements);
+
+/* Adds printable text on one line: a newline becomes the two characters \n. */
+void report_add_one_line(struct buffer *out, const char *text);
+
+/* Adds printable text for HTML, also on one line. */
+void report_add_html(struct buffer *out, const char *text);
+
+/* Faults of the stream are left for the caller to find. */
+typedef void report_form(const struct report *report, FILE *stream);
+report_form junit_report_write, tap_report_write, html_report_write, step_summary_write;
+
+/* Prints the `count` slowest tests, for people. */
+void slowest_print(const struct results *results, size_t count, FILE *stream);
