@@ -17,7 +17,7 @@ bool records_read_listing(struct program *program, const struct evidence *eviden
     struct test *test = NULL;
     size_t offset = 0;
     if (evidence->records_overflowed)
-        return error_set(error, "the listing is too long; the limit is 2,000,000 tests");
+        return error_set(error, "it has more tests than the limit of 2,000,000 in a run");
     for (const struct wire_record *record; (record = next_record(evidence, &offset));) {
         const char *text = wire_record_text(record);
         size_t length = strlen(text);

@@ -15,6 +15,9 @@ enum {
     LONGEST_TEXT = 256 * 1024
 };
 
+/* The limit on tests in a run. Refusing here spares the runner from storing them all first. */
+enum { MOST_LISTED = 2000000 };
+
 enum {
     OWN_ROOT_BYTES = sizeof "/proc/self/task/4294967295/root"
 };
@@ -164,7 +167,9 @@ void agent_job_record(const struct agent_job *job, uint32_t kind, size_t positio
     bool is_message = kind == RECORD_MESSAGE || kind == RECORD_FAILURE || kind >= RECORD_PRIVATE;
     length = length > LONGEST_TEXT ? LONGEST_TEXT : length;
     uint64_t size = sizeof(struct wire_record) + wire_padded(length + 1);
-    if (size + (is_message ? RESERVED_BYTES : 0) <= room) {
+    static size_t listed;
+    listed += kind == RECORD_LISTED;
+    if (listed <= MOST_LISTED && size + (is_message ? RESERVED_BYTES : 0) <= room) {
         struct wire_record *record = (struct wire_record *)((char *)header + offset);
         *record = (struct wire_record){.kind = kind,
                                        .position = (uint32_t)position,

@@ -182,6 +182,11 @@ static void task_ended(struct session *session, struct task *task,
         free(job->error);
         job->error = NULL;
     }
+    if (session->was_rebuilt && !session->rebuild_reported && !job->error) {
+        session->rebuild_reported = true;
+        job->error =
+            xstrdup("its file changed during the run, so its results mix two builds; run it again");
+    }
     return_task(session, task);
 }
 

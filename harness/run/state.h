@@ -7,6 +7,7 @@
 #include "run/runner.h"
 #include "run/scratch.h"
 
+#include <sys/stat.h>
 #include <uv.h>
 
 /* The channel to a keeper or to a fork server. */
@@ -64,6 +65,8 @@ struct session {
     struct scratch scratch;
     unsigned instruments;
     bool instruments_known;
+    struct stat executable; /* As it was when first started. */
+    bool was_rebuilt, rebuild_reported;
 
     enum keeper_state keeper_state;
     uv_process_t *keeper;

@@ -85,10 +85,26 @@ bool task_open_files(struct task *task)
            fcntl(task->output_fd, F_SETFL, O_APPEND) == 0;
 }
 
+/* A fork server keeps the build that it started from, but a new process may get another. */
+static void notice_rebuild(struct session *session)
+{
+    struct stat now = {0}, *first = &session->executable;
+    const char *path = session->program->executable;
+    if (!path || (stat(path, &now) < 0 && first->st_ino == 0))
+        return;
+    if (first->st_ino == 0)
+        *first = now;
+    session->was_rebuilt |= now.st_ino != first->st_ino || now.st_size != first->st_size ||
+                            now.st_mtim.tv_sec != first->st_mtim.tv_sec ||
+                            now.st_mtim.tv_nsec != first->st_mtim.tv_nsec;
+}
+
 bool task_start(struct task *task, struct link *link, int channel)
 {
     task->id = ++task->session->runner->last_task_id;
     struct wire_message message = {.kind = WIRE_START, .job = task->id};
+    if (!task_is_forked(task))
+        notice_rebuild(task->session);
     if (task_open_files(task) && job_file_write(task, &message.flags) &&
         wire_send(link->fd, &message, (int[]){task->output_fd, task->job_fd, channel},
                   channel < 0 ? 2 : 3)) {
@@ -139,6 +155,8 @@ struct evidence task_evidence(const struct task *task, const struct process_end 
                                 .report_path = task->report_path ? task->report_path : "",
                                 .output_fd = task->output_fd,
                                 .records_overflowed = header.overflowed};
+    if (header.overflowed && task->job->kind == JOB_LIST)
+        return evidence;
     /* The test could have overwritten the header. */
     if (header.record_bytes > 0 && header.record_bytes <= JOB_FILE_MOST_RECORD_BYTES)
         file_read_range(task->job_fd, (int64_t)wire_records_offset(&header), header.record_bytes,

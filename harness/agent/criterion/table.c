@@ -4,12 +4,17 @@
 
 #include <criterion/parameterized.h>
 #include <fnmatch.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum { FEWEST_TO_SHARE = 4096 };
 
 struct generated {
     struct criterion_test_params parameters;
     struct generated *next;
+    char *copy;
 };
 
 static struct table tests;
@@ -33,7 +38,7 @@ static void add_parameters(struct entry whole)
 {
     struct criterion_test_params parameters = whole.test->data->param_();
     struct generated *generated = checked(malloc(sizeof *generated));
-    *generated = (struct generated){parameters, all_generated};
+    *generated = (struct generated){parameters, all_generated, NULL};
     all_generated = generated;
     if (parameters.length == 0) {
         whole.skip_reason = "its generator gave no parameters";
@@ -42,12 +47,13 @@ static void add_parameters(struct entry whole)
     }
     if (!parameters.params)
         give_up(format_text("the parameter generator of %s returned NULL", whole.key));
+    /* A copy, as in Criterion: the next generator may fill the same array. */
+    generated->copy = checked(malloc(parameters.length * parameters.size + 1));
+    memcpy(generated->copy, parameters.params, parameters.length * parameters.size);
     for (size_t i = 0; i < parameters.length; i++) {
         struct entry entry = whole;
         entry.key = format_text("%s[%zu]", whole.key, i);
-        /* A copy, as in Criterion: the next generator may fill the same array. */
-        entry.parameter = checked(malloc(parameters.size + 1));
-        memcpy(entry.parameter, (char *)parameters.params + i * parameters.size, parameters.size);
+        entry.parameter = generated->copy + i * parameters.size;
         add_entry(entry);
     }
     free(whole.key);
@@ -90,6 +96,29 @@ static void add_suite(struct criterion_suite_set *suite, const char *only_key)
     }
 }
 
+/* A fork copies the page tables of private memory but not of shared memory. Moving a large table
+ * there keeps the cost of a test from growing with the suite. */
+static void move_to_shared_memory(void)
+{
+    size_t size = tests.count * sizeof *tests.entries;
+    for (size_t i = 0; i < tests.count; i++)
+        size += strlen(tests.entries[i].key) + 1;
+    struct entry *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return;
+    char *text = (char *)(shared + tests.count);
+    for (size_t i = 0; i < tests.count; i++) {
+        shared[i] = tests.entries[i];
+        shared[i].key = text;
+        text = stpcpy(text, tests.entries[i].key) + 1;
+        free(tests.entries[i].key);
+    }
+    free(tests.entries);
+    tests.entries = shared;
+    mprotect(shared, size, PROT_READ);
+    malloc_trim(0);
+}
+
 void table_build(struct criterion_test_set *set, const char *only_key)
 {
     struct criterion_suite_set *suite;
@@ -98,6 +127,8 @@ void table_build(struct criterion_test_set *set, const char *only_key)
         if (suite->tests)
             add_suite(suite, only_key);
     }
+    if (tests.count >= FEWEST_TO_SHARE && agent_is_serving())
+        move_to_shared_memory();
 }
 
 const struct entry *table_find(const struct agent_test *wanted)
@@ -155,6 +186,7 @@ void table_release_parameters(void)
         all_generated = generated->next;
         if (generated->parameters.cleanup)
             generated->parameters.cleanup(&generated->parameters);
+        free(generated->copy);
         free(generated);
     }
 }

@@ -1,0 +1,156 @@
+/* A machine that is short of something, or in the way. No result may be lost or pass falsely. */
+#include "support.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MANY "$FIXTURES/runner/many.suite"
+#define CONDUCT "$FIXTURES/runner/conduct.suite"
+#define IN_NAMESPACES "unshare --map-root-user --mount "
+
+CLI_SUITE(hardship);
+
+static void choose_tests(const char *count, const char *sleep_us)
+{
+    setenv("TESTS", count, 1);
+    setenv("SLEEP_US", sleep_us, 1);
+    setenv("SOME_FAIL", "1", 1);
+}
+
+static void expect_every_seventh_to_fail(const struct run *run, size_t count)
+{
+    cr_assert_eq(test_count(run), count);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *name = xformat("many/number[%zu]", i);
+        assert_status(*run, name, i % 7 == 0 ? "failed" : "passed");
+    }
+}
+
+static void require_namespaces(void)
+{
+    require(IN_NAMESPACES "--pid --fork --mount-proc mount -t tmpfs none /mnt", "user namespaces");
+}
+
+Test(hardship, forks_that_fail_for_a_while_are_tried_again)
+{
+    choose_tests("70", "20000");
+    struct run run = shell(
+        "touch off; for i in 1 2; do until [ -s off ] || [ -e results.json ]; do sleep 0.02; done; "
+        "cat off >>refusals; rm off; sleep 0.4; [ $i = 2 ] || touch off; done & "
+        "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$FIXTURES/runner/no_fork.so "
+        "NO_FORK=$PWD/off "
+        "harness -j1 --json results.json " MANY "; wait");
+    cr_expect_geq(strlen(read_file("refusals")), 2);
+    expect_every_seventh_to_fail(&run, 70);
+}
+
+Test(hardship, a_closed_output_pipe_costs_no_result)
+{
+    choose_tests("70", "1000");
+    struct run run = shell("harness -v --json results.json " MANY " | true; exit ${PIPESTATUS[0]}");
+    assert_exit(run, 1);
+    expect_every_seventh_to_fail(&run, 70);
+}
+
+static pid_t child_of(pid_t parent)
+{
+    struct run run = shell("grep -ls '^PPid:.%d$' /proc/[0-9]*/status | cut -d/ -f3", parent);
+    return (pid_t)strtol(run.out, NULL, 10);
+}
+
+Test(hardship, servers_and_keepers_killed_at_random_moments_lose_no_test)
+{
+    uint64_t seed = 8;
+    int kills = 0;
+    choose_tests("210", "20000");
+    struct run run = shell_start("exec harness -j3 --json results.json " MANY);
+    /* The third kill is the keeper's, and leaves the suite one death short of falling back. */
+    while (kills < 3 && access("results.json", F_OK) < 0) {
+        usleep((useconds_t)random_below(&seed, 150 * 1000));
+        pid_t keeper = child_of(run.pid), server = keeper > 0 ? child_of(keeper) : 0;
+        if (server > 0 && child_of(server) > 0)
+            kills += kill(kills == 2 ? keeper : server, SIGKILL) == 0;
+    }
+    shell_wait(&run);
+    cr_expect_geq(kills, 1);
+    expect_every_seventh_to_fail(&run, 210);
+    cr_expect_eq(survivors(10), 0);
+}
+
+static struct run rebuild_during_run(const char *isolate)
+{
+    assert_exit(shell("rm -rf waiting release .harness; cp " CONDUCT " suite"), 0);
+    struct run run = shell_start("exec harness -j1 --isolate %s --repeat 2 --json results.json "
+                                 "--filter 'waiting/*' suite",
+                                 isolate);
+    wait_for_file("waiting");
+    assert_exit(shell("rm suite waiting; cp " MANY " suite; touch release"), 0);
+    shell_wait(&run);
+    return run;
+}
+
+Test(hardship, a_suite_that_is_rebuilt_keeps_its_old_build_or_is_an_error)
+{
+    struct run run = rebuild_during_run("fork");
+    assert_exit(run, 0);
+    run = rebuild_during_run("exec");
+    assert_exit(run, 1);
+    assert_contains(run.out, "its file changed during the run");
+}
+
+Test(hardship, a_full_disk_keeps_the_old_report_and_is_not_green)
+{
+    require_namespaces();
+    setenv("TESTS", "50", 1);
+    struct run run =
+        shell("mkdir disk; " IN_NAMESPACES "bash -c 'mount -t tmpfs -o size=64k none disk && "
+              "cd disk && echo old >report.json && { cat /dev/zero >filler 2>/dev/null; "
+              "TMPDIR=$PWD harness --json report.json " MANY "; status=$?; "
+              "cat report.json; ls; exit $status; }'");
+    assert_exit(run, 2);
+    assert_contains(run.err, "No space left");
+    assert_contains(run.out, "50 passed, 0 failed, 0 skipped\nold\nfiller\nreport.json\n");
+}
+
+Test(hardship, a_report_that_a_full_disk_cut_short_is_no_pass)
+{
+    require_namespaces();
+    require("test -x $BUILD/suites/examples/passes.suite", "GoogleTest");
+    struct run run =
+        shell("mkdir disk; " IN_NAMESPACES "bash -c 'mount -t tmpfs -o size=4k none disk && "
+              "{ cat /dev/zero >disk/filler 2>/dev/null; "
+              "TMPDIR=disk harness $BUILD/suites/examples/passes.suite; }'");
+    assert_exit(run, 2);
+    assert_contains(run.out, "0 passed");
+    assert_contains(run.out, "is full");
+}
+
+Test(hardship, runs_as_process_1_with_a_temporary_folder_that_forbids_programs)
+{
+    require_namespaces();
+    choose_tests("21", "0");
+    struct run run = shell("mkdir tmp; " IN_NAMESPACES
+                           "--pid --fork --mount-proc bash -c 'mount -t tmpfs -o noexec "
+                           "none tmp && TMPDIR=tmp exec harness --json results.json " MANY "'");
+    assert_exit(run, 1);
+    expect_every_seventh_to_fail(&run, 21);
+    assert_lacks(run.out, "a new process for each test");
+}
+
+Test(hardship, process_1_obeys_sigterm)
+{
+    require_namespaces();
+    struct run run =
+        shell_start("exec " IN_NAMESPACES "--pid --fork --mount-proc harness --json results.json "
+                    "--filter 'waiting/*' " CONDUCT);
+    wait_for_file("waiting");
+    kill(child_of(run.pid), SIGTERM);
+    shell_wait(&run);
+    assert_exit(run, 128 + SIGTERM);
+    assert_status(run, "waiting/for_release", "not_run");
+}
