@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -55,6 +56,12 @@ void scratch_return_folder(struct scratch *scratch, char *folder, bool may_reuse
     }
     file_remove_tree(folder);
     free(folder);
+}
+
+bool scratch_is_full(const struct scratch *scratch)
+{
+    struct statvfs disk;
+    return statvfs(scratch->path, &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0;
 }
 
 void scratch_close(struct scratch *scratch)

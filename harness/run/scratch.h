@@ -17,4 +17,5 @@ char *scratch_take_folder(struct scratch *scratch);
 
 /* Takes over `folder`, and removes it unless it is as it was made and `may_reuse`. */
 void scratch_return_folder(struct scratch *scratch, char *folder, bool may_reuse);
+bool scratch_is_full(const struct scratch *scratch);
 void scratch_close(struct scratch *scratch);

@@ -154,6 +154,26 @@ static void postpone(struct session *session, struct task *task, int cause)
     end_unreported(session, task, (struct process_end){END_NOT_STARTED, cause});
 }
 
+/* Says once what makes the results of this program doubtful. */
+static void report_troubles(struct session *session, const struct task *task)
+{
+    struct job *job = task->job;
+    bool lacks_report =
+        task->report_path &&
+        (job->error || (job->attempts && job->attempts[0].status == STATUS_CRASHED));
+    const char *trouble = NULL;
+    if (session->was_rebuilt)
+        trouble = "its file changed during the run, so its results mix two builds; run it again";
+    else if (lacks_report && scratch_is_full(&session->scratch))
+        trouble = "the temporary folder is full, so it cannot write its reports; free space or set "
+                  "TMPDIR";
+    if (!trouble || session->trouble_reported)
+        return;
+    AUTO_FREE char *earlier = job->error;
+    job->error = xformat("%s%s%s", trouble, earlier ? "\n" : "", earlier ? earlier : "");
+    session->trouble_reported = true;
+}
+
 static void task_ended(struct session *session, struct task *task,
                        const struct wire_message *message)
 {
@@ -182,11 +202,7 @@ static void task_ended(struct session *session, struct task *task,
         free(job->error);
         job->error = NULL;
     }
-    if (session->was_rebuilt && !session->rebuild_reported && !job->error) {
-        session->rebuild_reported = true;
-        job->error =
-            xstrdup("its file changed during the run, so its results mix two builds; run it again");
-    }
+    report_troubles(session, task);
     return_task(session, task);
 }
 

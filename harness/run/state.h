@@ -66,7 +66,7 @@ struct session {
     unsigned instruments;
     bool instruments_known;
     struct stat executable; /* As it was when first started. */
-    bool was_rebuilt, rebuild_reported;
+    bool was_rebuilt, trouble_reported;
 
     enum keeper_state keeper_state;
     uv_process_t *keeper;
