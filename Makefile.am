@@ -30,3 +30,9 @@ include harness/report/extra.am
 include harness/cli/local.am
 include harness/opinfo/local.am
 include suites/local.am
+
+schemadir = $(pkgdatadir)/schemas
+dist_schema_DATA = docs/schemas/harness.schema.json docs/schemas/results.schema.json
+
+distclean-local:
+	rm -rf .harness
