@@ -90,9 +90,13 @@ static bool can_share_process(const struct settings *first, const struct setting
             string_list_equal(&first->locks, &other->locks) && first->slots == other->slots);
 }
 
-static int compare_declared_order(const void *left, const void *right)
+/* Tests that share a process have no priority, and so their declared order, unless shuffled. */
+static int compare_first_to_last(const void *left, const void *right, void *lane)
 {
     size_t a = (*(struct test *const *)left)->index, b = (*(struct test *const *)right)->index;
+    struct entry *const *entries = ((const struct lane *)lane)->entry_of_test;
+    if (entries[a]->priority != entries[b]->priority)
+        return entries[a]->priority > entries[b]->priority ? -1 : 1;
     return (a > b) - (a < b);
 }
 
@@ -118,7 +122,7 @@ static void take_from_queue(const struct schedule *schedule, struct choice choic
             lane->queue.items[kept++] = entry;
     }
     lane->queue.count = kept;
-    ARRAY_SORT(&job->tests, compare_declared_order);
+    qsort_r(job->tests.items, job->tests.count, sizeof(struct test *), compare_first_to_last, lane);
     job->shuffled = shared && schedule->options.shuffled;
     job->seed = schedule->options.seed;
 }
