@@ -126,7 +126,7 @@ void state_load_history(const char *root, struct history *history, struct string
     history_index(history);
 }
 
-static bool make_folders(const char *root, struct error *error)
+bool state_make_folder(const char *root, struct error *error)
 {
     AUTO_FREE char *folder = path_join(root, ".harness");
     AUTO_FREE char *runs = state_path(root, "runs"), *ignore = state_path(root, ".gitignore");
@@ -158,7 +158,7 @@ static void mark_latest(const char *root, const char *name)
 
 int state_create_journal(const char *root, struct error *error)
 {
-    if (!make_folders(root, error))
+    if (!state_make_folder(root, error))
         return -1;
     AUTO_FREE char *name = new_journal_name(), *path = journal_path(root, name);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);

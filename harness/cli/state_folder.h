@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "plan/history.h"
 
+/* Makes it, with its .gitignore, unless it is there. */
+MUST_CHECK bool state_make_folder(const char *root, struct error *error);
+
 /* Reads the history and learns from the journals of runs that have ended since. Where it can, it
  * saves that and prunes old journals. */
 void state_load_history(const char *root, struct history *history, struct string_list *notices);
