@@ -9,7 +9,7 @@ void state_list_add(struct state_list *list, const struct state_change *change)
 {
     ARRAY_PUSH(list, (struct state_change){xstrdup(change->kind), xstrdup(change->name),
                                            xstrdup_optional(change->location), change->weight,
-                                           change->digest, change->offset});
+                                           change->digest, change->offset, change->is_shared});
 }
 
 void state_list_release(struct state_list *list)
@@ -25,9 +25,12 @@ void state_list_release(struct state_list *list)
 
 bool state_change_same(const struct state_change *left, const struct state_change *right)
 {
-    return strcmp(left->name, right->name) == 0 && strcmp(left->kind, right->kind) == 0 &&
-           strcmp(left->location ? left->location : "", right->location ? right->location : "") ==
-               0;
+    if (strcmp(left->name, right->name) != 0 || strcmp(left->kind, right->kind) != 0)
+        return false;
+    if (left->offset || right->offset) /* Their locations are only hints. */
+        return left->offset == right->offset;
+    return strcmp(left->location ? left->location : "", right->location ? right->location : "") ==
+           0;
 }
 
 /* The names of the other kinds speak for themselves. */

@@ -10,7 +10,7 @@
 /* How likely a change is to matter to another test, going by the change alone. */
 enum state_weight {
     STATE_INCIDENTAL, /* Such as a static that was merely initialised on first use. */
-    STATE_UNNAMED,    /* Known only by library and offset. */
+    STATE_UNNAMED,    /* Known only by library and offset, or the suite's own first use. */
     STATE_IN_LIBRARY,
     STATE_DIRECT, /* The suite's own variable, or a setting of the process. */
 };
@@ -18,10 +18,11 @@ enum state_weight {
 struct state_change {
     char *kind; /* Such as "global" or "environment"; docs/leaked-state.md has them all. */
     char *name;
-    char *location; /* "file:line", else a library's file name, else NULL. */
+    char *location; /* "file:line", a library's file name, another hint, or NULL. */
     enum state_weight weight;
     uint64_t digest; /* Of the new value, or 0. Comparable among the jobs of one server. */
     uint64_t offset; /* In its library, if the name is only "LIBRARY+OFFSET". Else 0. */
+    bool is_shared;  /* The victim alone makes the same change. */
 };
 
 /* Valid when zeroed. */

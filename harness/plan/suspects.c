@@ -40,7 +40,8 @@ static struct suspect examine(const struct state_change *change, const struct st
     }
     /* One harmless value that differs says little: a clock or a counter would do that too. */
     bool is_vouched_for = suspect.stands_out && suspect.harmless_changes != 1;
-    suspect.is_doubtful = change->weight == STATE_INCIDENTAL || !is_vouched_for;
+    suspect.is_doubtful =
+        change->weight == STATE_INCIDENTAL || change->is_shared || !is_vouched_for;
     return suspect;
 }
 
@@ -49,9 +50,11 @@ static int compare_suspects(const void *left, const void *right)
     const struct suspect *a = left, *b = right;
     if (a->is_doubtful != b->is_doubtful)
         return a->is_doubtful ? 1 : -1;
+    if (a->change->is_shared != b->change->is_shared)
+        return a->change->is_shared ? 1 : -1;
     if (a->change->weight != b->change->weight)
         return a->change->weight > b->change->weight ? -1 : 1;
-    if (!a->change->offset != !b->change->offset)
+    if (a->is_doubtful && !a->change->offset != !b->change->offset)
         return a->change->offset ? 1 : -1;
     if (a->harmless_changes != b->harmless_changes)
         return a->harmless_changes < b->harmless_changes ? -1 : 1;
@@ -90,4 +93,14 @@ void suspects_rank(const struct state_list *changed, const struct state_list *ha
             state_list_add(suspects, kept.items[i].change);
     }
     free(kept.items);
+}
+
+void suspects_discount(struct state_list *changed, const struct state_list *by_victim)
+{
+    for (size_t i = 0; i < changed->count; i++) {
+        struct state_change *change = &changed->items[i];
+        const struct state_change *same = find(by_victim, change);
+        change->is_shared =
+            same && same->digest == change->digest && change->weight != STATE_DIRECT;
+    }
 }

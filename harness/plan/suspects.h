@@ -12,3 +12,7 @@ enum {
  * changed is dropped, unless they agree on a value and `changed` has another. */
 void suspects_rank(const struct state_list *changed, const struct state_list *harmless,
                    size_t harmless_count, struct state_list *suspects);
+
+/* Call it before the ranking, with what the victim changes when it runs alone. What a library does
+ * alike for both tests then comes last. */
+void suspects_discount(struct state_list *changed, const struct state_list *by_victim);

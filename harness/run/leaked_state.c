@@ -4,6 +4,7 @@
 #include "base/demangle.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "run/references.h"
 #include "run/variables.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@
 
 enum {
     LONGEST_NAME = 200,
+    LONGEST_USER = 80,
     MOST_CHANGES_PER_LIBRARY = 2000,
     UNNAMED_BYTES = 4, /* What is taken for one variable where there is no symbol. */
 };
@@ -21,7 +23,8 @@ _Static_assert((int)WIRE_DIRECT == (int)STATE_DIRECT, "weights are sent as they 
 /* The changes to one variable. */
 struct spot {
     struct variable *variable; /* NULL if it has no symbol. */
-    uint64_t offset, digest;
+    const char *user;          /* Then the symbol of a function that uses it, or NULL. */
+    uint64_t offset, first_change, digest;
     bool is_thread_local, changed_itself, had_value;
 };
 
@@ -61,9 +64,10 @@ static struct spot *spot_at(struct library *library, uint64_t offset, bool is_th
 {
     struct variable *variable = variables_at(library->variables, offset, is_thread_local);
     struct spot *last = library->count > 0 ? &library->items[library->count - 1] : NULL;
-    offset = variable ? variable->offset : offset - offset % UNNAMED_BYTES;
-    if (!last || last->offset != offset || last->is_thread_local != is_thread_local)
-        ARRAY_PUSH(library, (struct spot){variable, offset, .is_thread_local = is_thread_local});
+    uint64_t start = variable ? variable->offset : offset - offset % UNNAMED_BYTES;
+    if (!last || last->offset != start || last->is_thread_local != is_thread_local)
+        ARRAY_PUSH(library, (struct spot){variable, NULL, start, offset,
+                                          .is_thread_local = is_thread_local});
     return &library->items[library->count - 1];
 }
 
@@ -118,10 +122,10 @@ static bool is_framework_symbol(const char *symbol)
 }
 
 /* Without the loader's "@VERSION" and the compiler's ".1" or ".lto_priv.0". */
-static char *source_name(const struct variable *variable)
+static char *source_name(const char *whole_symbol)
 {
-    AUTO_FREE char *symbol = xstrndup(variable->symbol, strcspn(variable->symbol, "@."));
-    char *name = demangle(*symbol ? symbol : variable->symbol);
+    AUTO_FREE char *symbol = xstrndup(whole_symbol, strcspn(whole_symbol, "@."));
+    char *name = demangle(*symbol ? symbol : whole_symbol);
     for (char *tag; (tag = strstr(name, "[abi:")) && strchr(tag, ']');)
         memmove(tag, strchr(tag, ']') + 1, strlen(strchr(tag, ']')));
     return name;
@@ -131,14 +135,25 @@ static enum state_weight weight_of(const struct library *library, const struct s
                                    const struct map *guarded)
 {
     if (!spot->variable)
-        return library->is_own || spot->had_value ? STATE_UNNAMED : STATE_INCIDENTAL;
+        return spot->had_value ? STATE_UNNAMED : STATE_INCIDENTAL;
     const char *mangled = text_after(spot->variable->symbol, "_Z");
     bool is_first_use = mangled && map_get(guarded, mangled);
     if (library->is_own)
         return is_first_use || text_starts_with(outermost_scope(spot->variable->symbol), "St")
-                   ? STATE_IN_LIBRARY
+                   ? STATE_UNNAMED
                    : STATE_DIRECT;
     return is_first_use ? STATE_INCIDENTAL : STATE_IN_LIBRARY;
+}
+
+static char *location_of(const struct spot *spot, const char *file)
+{
+    if (spot->variable)
+        return xstrdup(spot->variable->location ? spot->variable->location : file);
+    if (!spot->user)
+        return spot->is_thread_local ? xstrdup("thread-local") : NULL;
+    AUTO_FREE char *function = source_name(spot->user);
+    return xformat("used by %.*s%s", LONGEST_USER, function,
+                   strlen(function) > LONGEST_USER ? "..." : "");
 }
 
 static void add_spot(struct state_list *state, const struct library *library,
@@ -147,13 +162,31 @@ static void add_spot(struct state_list *state, const struct library *library,
     const char *file = path_name(library->path);
     const struct variable *variable = spot->variable;
     AUTO_FREE char *name =
-        variable ? source_name(variable) : xformat("%s+0x%" PRIx64, file, spot->offset);
-    const char *location = spot->is_thread_local ? "thread-local" : NULL;
-    if (variable)
-        location = variable->location ? variable->location : file;
-    add_change(state, (struct state_change){spot->changed_itself ? "global" : "heap", name,
-                                            (char *)location, weight, spot->digest,
-                                            variable ? 0 : spot->offset});
+        variable ? source_name(variable->symbol) : xformat("%s+0x%" PRIx64, file, spot->offset);
+    AUTO_FREE char *location = location_of(spot, file);
+    add_change(state,
+               (struct state_change){spot->changed_itself ? "global" : "heap", name, location,
+                                     weight, spot->digest, variable ? 0 : spot->offset});
+}
+
+static bool needs_user(const struct spot *spot)
+{
+    return !spot->variable && !spot->is_thread_local;
+}
+
+static void find_users(struct library *library)
+{
+    struct {
+        ARRAY_OF(struct reference);
+    } references = {0};
+    for (size_t i = 0; i < library->count; i++)
+        if (needs_user(&library->items[i]))
+            ARRAY_PUSH(&references, (struct reference){library->items[i].first_change});
+    references_find(variables_file(library->variables), references.items, references.count);
+    for (size_t i = library->count; references.count > 0; i--)
+        if (needs_user(&library->items[i - 1]))
+            library->items[i - 1].user = references.items[--references.count].function;
+    free(references.items);
 }
 
 static void finish_library(struct state_list *state, struct library *library)
@@ -169,6 +202,7 @@ static void finish_library(struct state_list *state, struct library *library)
             variable->is_wanted = !is_framework_symbol(variable->symbol);
     }
     variables_locate(library->variables);
+    find_users(library);
     for (size_t i = 0; i < library->count; i++) {
         const struct spot *spot = &library->items[i];
         if (!spot->variable || spot->variable->is_wanted)

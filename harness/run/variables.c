@@ -35,7 +35,7 @@ static int compare_places(const struct variable *a, const struct variable *b)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-/* Of several names for one place the last is used: the one without leading underscores. */
+/* Of several names for one place the last is used, which mostly has no leading underscore. */
 static int compare_variables(const void *left, const void *right)
 {
     const struct variable *a = left, *b = right;
@@ -62,11 +62,16 @@ static void read_symbols(struct variables *variables)
     ARRAY_SORT(variables, compare_variables);
 }
 
-static void read_sections(struct variables *variables)
+Elf *variables_file(const struct variables *variables)
 {
     GElf_Addr bias;
+    return variables->module ? dwfl_module_getelf(variables->module, &bias) : NULL;
+}
+
+static void read_sections(struct variables *variables)
+{
     size_t names;
-    Elf *file = dwfl_module_getelf(variables->module, &bias);
+    Elf *file = variables_file(variables);
     if (!file || elf_getshdrstrndx(file, &names) != 0)
         return;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file, section));) {

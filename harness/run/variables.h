@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <libelf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,6 +20,9 @@ struct variables;
 /* Never NULL: a file that cannot be read has no variables. */
 struct variables *variables_open(const char *path);
 void variables_close(struct variables *variables);
+
+/* NULL if it cannot be read. */
+Elf *variables_file(const struct variables *variables);
 
 /* The variable that holds this byte, or NULL. */
 struct variable *variables_at(const struct variables *variables, uint64_t offset,

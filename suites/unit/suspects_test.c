@@ -66,6 +66,17 @@ Test(suspects, a_value_that_no_harmless_test_leaves_is_kept)
     expect_ranking(LIST(global("level", STATE_DIRECT, 2)), harmless, 2, "");
 }
 
+Test(suspects, what_a_library_does_for_the_victim_too_comes_last)
+{
+    struct state_list changed =
+        LIST(global("pool", STATE_IN_LIBRARY, 1), global("mode", STATE_UNNAMED, 1),
+             global("own", STATE_DIRECT, 1));
+    suspects_discount(&changed,
+                      &LIST(global("pool", STATE_IN_LIBRARY, 1), global("mode", STATE_UNNAMED, 2),
+                            global("own", STATE_DIRECT, 1)));
+    expect_ranking(changed, NULL, 0, "own mode pool");
+}
+
 Test(suspects, neighbours_without_symbols_are_one_line)
 {
     expect_ranking(LIST(unnamed("a+0x100", 0x100), unnamed("a+0x108", 0x108),
