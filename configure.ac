@@ -10,6 +10,7 @@ AC_PROG_CXX
 AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([harness needs Linux with glibc 2.34 or later])])
 
 PKG_CHECK_MODULES([RUNNER], [libuv >= 1.43 jansson >= 2.13 libelf libdw libxml-2.0 libxxhash])
