@@ -18,6 +18,7 @@
 enum {
     KEPT_JOURNALS = 20,
     KEPT_BYTES = 256 << 20,
+    EMPTY_SECONDS = 3600,
     LOCK_POLL_US = 2000
 };
 #define LOCK_PATIENCE_US (5 * SECOND_US)
@@ -54,14 +55,17 @@ static int lock_folder(const char *root)
     return fd;
 }
 
-/* A journal is locked before its first line is written. */
+/* A journal is locked before its first line is written. One that stays empty met a full disk. */
 static bool has_ended(const char *root, const char *name)
 {
     AUTO_FREE char *path = journal_path(root, name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool ended = file_size(fd) > 0 && try_lock(fd, LOCK_SH);
+    struct stat status;
+    bool ended = fstat(fd, &status) == 0 &&
+                 (status.st_size > 0 || time(NULL) - status.st_mtime > EMPTY_SECONDS) &&
+                 try_lock(fd, LOCK_SH);
     close(fd);
     return ended;
 }
