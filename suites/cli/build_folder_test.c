@@ -192,6 +192,14 @@ Test(cmake, an_entry_is_forked_where_its_properties_allow)
     assert_status(run, "build/unit@judged::judged", "failed");
 }
 
+Test(cmake, the_dearest_test_starts_first)
+{
+    configure("foreach(n 1 3 2)\n add_test(NAME t${n} COMMAND sh -c \"echo ${n} >>log\")\n"
+              "set_tests_properties(t${n} PROPERTIES COST ${n})\nendforeach()");
+    succeed("harness -j1 build");
+    cr_assert_str_eq(read_file("build/log"), "3\n2\n1\n");
+}
+
 Test(cmake, a_program_that_only_looks_like_a_suite_runs_whole)
 {
     write_file("main.c",
@@ -275,6 +283,25 @@ Test(meson, current_meson_agrees_too)
     struct run made = shell("printf %%s \"$(\"$SOURCE\"/ci/conda-env meson meson)\"");
     cr_assert_str_not_empty(made.out, "%s", made.err);
     compare_with_meson(made.out);
+    write_file("meson.build", "project('p')\nforeach n : ['0', '3']\n"
+                              "test(n, find_program('sh'), args: ['-c', 'exit ' + n], "
+                              "expected_exitcode: 3)\nendforeach\n");
+    struct run run =
+        shell("PATH=%s/bin:$PATH; meson setup new && harness --json results.json new", made.out);
+    assert_status(run, "3", "passed");
+    assert_status(run, "0", "failed");
+}
+
+Test(meson, a_cross_build_runs_through_its_wrapper)
+{
+    require("command -v meson && command -v ninja && command -v cc", "Meson, Ninja and cc");
+    write_file("main.c", "#include <stdlib.h>\nint main(void) { return !getenv(\"WRAPPED\"); }\n");
+    write_file("meson.build", "project('p', 'c')\ntest('t', executable('t', 'main.c'))\n");
+    write_file("cross.ini", "[properties]\nneeds_exe_wrapper = true\n[binaries]\nc = 'cc'\n"
+                            "exe_wrapper = ['env', 'WRAPPED=1']\n");
+    succeed("meson setup --cross-file cross.ini build && ninja -C build");
+    struct run run = harness("build");
+    assert_status(run, "build@t::t", "passed");
 }
 
 Test(meson, what_cannot_be_read_is_named)
