@@ -16,10 +16,10 @@ char *report_problem(const struct results *results, int exit_status)
     if (exit_status > SIGNAL_STATUS_BASE) {
         buffer_add_text(&text, "the run was stopped by ");
         text_add_signal(&text, exit_status - SIGNAL_STATUS_BASE);
-    } else if (!results->complete || not_run > 0) {
-        buffer_add_text(&text, "the run is incomplete");
     } else if (exit_status > 1 && tally_tests(tally) == 0) {
         buffer_add_text(&text, "no test ran");
+    } else if (!results->complete || not_run > 0) {
+        buffer_add_text(&text, "the run is incomplete");
     } else if (exit_status > 1) {
         buffer_add_text(&text, "the run gave no trustworthy answer; its log says why");
     } else if (exit_status != 0 && tally_failed(tally) == 0) {
