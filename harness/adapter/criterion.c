@@ -16,7 +16,7 @@ static const bool agent_has_runtime = false;
 static void hand_to_own_runner(struct program *program, const char *reason)
 {
     program->adapter = &criterion_runner_adapter;
-    program->variant = program->takes_agent && !program->first_library ? WORKERS_GUARDED : 0;
+    program->variant = program->takes_agent ? WORKERS_GUARDED : 0;
     program->takes_agent = false;
     free(program->fallback);
     program->fallback = xstrdup(reason);

@@ -16,7 +16,9 @@ enum {
 };
 
 /* The limit on tests in a run. Refusing here spares the runner from storing them all first. */
-enum { MOST_LISTED = 2000000 };
+enum {
+    MOST_LISTED = 2000000
+};
 
 enum {
     OWN_ROOT_BYTES = sizeof "/proc/self/task/4294967295/root"

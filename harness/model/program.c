@@ -154,7 +154,6 @@ void program_free(struct program *program)
     free(program->id);
     free(program->path);
     free(program->executable);
-    free(program->first_library);
     free(program->fallback);
     free(program->details);
     declaration_release(&program->declared);

@@ -94,7 +94,6 @@ struct program {
     struct settings settings; /* With the defaults, the rules and the command line applied. */
 
     bool takes_agent;      /* Whether the agent can be loaded into it. */
-    char *first_library;   /* What must be preloaded before the agent, or NULL. */
     bool needs_full_exit;  /* It is instrumented. */
     bool unguarded_report; /* Its report's path cannot be tied to one process. */
     char *fallback;        /* Why it is not forked, or NULL. */

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FEWEST_TO_SHARE = 4096 };
+enum {
+    FEWEST_TO_SHARE = 4096
+};
 
 struct generated {
     struct criterion_test_params parameters;
@@ -103,7 +105,8 @@ static void move_to_shared_memory(void)
     size_t size = tests.count * sizeof *tests.entries;
     for (size_t i = 0; i < tests.count; i++)
         size += strlen(tests.entries[i].key) + 1;
-    struct entry *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct entry *shared =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return;
     char *text = (char *)(shared + tests.count);
