@@ -4,6 +4,7 @@
 #include "agent/state/state.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum symbol {
     GET_INSTANCE,
@@ -86,12 +87,22 @@ static void add_environment_after_main(void)
     ((void (*)(void *, void *))symbols[APPEND_LISTENER])(listeners, &listener);
 }
 
+/* Its symbols alone do not tell: a suite of another framework may use gMock. */
+static bool runs_googletest(const struct agent_job *job)
+{
+    for (int i = 0; i < job->argc; i++)
+        if (strncmp(job->argv[i], "--gtest_", strlen("--gtest_")) == 0)
+            return true;
+    return false;
+}
+
 void state_watch_main(const struct agent_job *job)
 {
     if (!(job->header->flags & WIRE_NOTE_STATE))
         return;
     watched = job;
-    image_find_symbols(symbol_names, symbols, SYMBOL_COUNT);
+    if (runs_googletest(job))
+        image_find_symbols(symbol_names, symbols, SYMBOL_COUNT);
     if (!symbols[GET_INSTANCE] || !symbols[ADD_ENVIRONMENT]) {
         atexit(state_end); /* For a main that ends by calling exit. */
         state_begin(job, false);
