@@ -1,6 +1,7 @@
 /* What bridge.py calls through ctypes, with the interpreter's lock held. */
 #include "agent/agent.h"
 #include "agent/fork_safety.h"
+#include "agent/state/state.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,6 +21,8 @@ AGENT_EXPORT const char *harness_python_job_argument(size_t position);
 AGENT_EXPORT const char *harness_python_temporary_folder(void);
 AGENT_EXPORT void harness_python_record(uint32_t kind, size_t position, int64_t value,
                                         const char *text, size_t length);
+AGENT_EXPORT void harness_python_begin_noting(void);
+AGENT_EXPORT void harness_python_end_noting(void);
 AGENT_EXPORT void harness_python_exit(int status);
 
 static fork_step *before_fork, *after_fork_in_parent, *after_fork_in_child;
@@ -96,6 +99,16 @@ void harness_python_record(uint32_t kind, size_t position, int64_t value, const 
                            size_t length)
 {
     agent_job_record(job, kind, position, value, text, length);
+}
+
+void harness_python_begin_noting(void)
+{
+    state_begin(job, true);
+}
+
+void harness_python_end_noting(void)
+{
+    state_end();
 }
 
 void harness_python_exit(int status)

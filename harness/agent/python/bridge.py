@@ -22,6 +22,7 @@ RECORD_PRIVATE = 64
 PASSED, FAILED, SKIPPED, XFAILED = range(4)
 
 _LISTING, _FULL_EXIT = 1, 2
+_NOTE_STATE = 1 << 8
 _CHANNEL_FD = 60
 
 # Each function's result, and then its arguments.
@@ -43,6 +44,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
         ctypes.c_char_p,
         ctypes.c_size_t,
     ),
+    "begin_noting": (None,),
+    "end_noting": (None,),
     "exit": (None, ctypes.c_int),
 }
 
@@ -85,6 +88,7 @@ class Job:
         self.is_forked = is_forked
         self.is_listing = bool(flags & _LISTING)
         self.wants_full_exit = bool(flags & _FULL_EXIT)
+        self.notes_state = bool(flags & _NOTE_STATE)
         self.rounds: int = library.job_rounds()
         self.keys = _all_of(library.job_key)
 
@@ -95,6 +99,13 @@ class Job:
     def record(self, kind: int, position: int = 0, value: int = 0, text: str = "") -> None:
         data = encode(text)
         self._library.record(kind, position, value, data, len(data))
+
+    def begin_noting(self) -> None:
+        """Has the agent note what changes outside the interpreter, until end_noting."""
+        self._library.begin_noting()
+
+    def end_noting(self) -> None:
+        self._library.end_noting()
 
     def end_if_copy(self) -> None:
         """Ends a process that a test forked and then let return into our code."""

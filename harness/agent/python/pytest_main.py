@@ -155,6 +155,14 @@ class Loop:
     def _do(self, job: bridge.Job, session: pytest.Session, journal: Journal | None) -> None:
         if job.is_listing:
             self._listing.record(job)
+        elif job.notes_state:
+            # Few jobs need it. As in start.py, it must leave no bytecode.
+            writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+            from .state import noting
+
+            sys.dont_write_bytecode = writes_none
+            with noting(job, session):
+                self._runner.run(job, session, journal)
         else:
             self._runner.run(job, session, journal)
 
