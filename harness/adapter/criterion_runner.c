@@ -1,5 +1,6 @@
 #include "adapter/criterion_runner.h"
 
+#include "agent/wire.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -151,11 +152,16 @@ static void add_message(struct completion *completion, const char *text)
     buffer_add_text(&completion->message, text);
 }
 
+static bool is_skip(enum status status)
+{
+    return status == STATUS_SKIPPED || status == STATUS_XFAILED;
+}
+
 /* A parameterised test has a result for each parameter, and the worst one counts. */
 static void add_result(struct completion *completion, enum status status)
 {
-    if (!completion->ended || completion->status == STATUS_SKIPPED ||
-        (completion->status == STATUS_PASSED && status != STATUS_SKIPPED))
+    if (!completion->ended || is_skip(completion->status) ||
+        (completion->status == STATUS_PASSED && !is_skip(status)))
         completion->status = status;
     completion->ended = completion->begun = true;
 }
@@ -168,9 +174,11 @@ static void read_result(struct reading *reading, const char *text, bool ok)
     if (!completion)
         return;
     if (ok) {
-        add_result(completion, skip ? STATUS_SKIPPED : STATUS_PASSED);
+        const char *reason = skip ? skip + strlen(" # SKIP ") : "";
+        bool xfailed = text_starts_with(reason, WIRE_XFAIL_LEAD);
+        add_result(completion, xfailed ? STATUS_XFAILED : skip ? STATUS_SKIPPED : STATUS_PASSED);
         if (skip)
-            add_message(completion, skip + strlen(" # SKIP "));
+            add_message(completion, reason + (xfailed ? strlen(WIRE_XFAIL_LEAD) : 0));
         return;
     }
     enum status status = text_starts_with(remark, " unexpected signal after ") ? STATUS_CRASHED

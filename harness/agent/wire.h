@@ -106,6 +106,9 @@ enum wire_outcome {
     WIRE_XFAILED
 };
 
+/* Criterion has no expected failures, so a skip stands for one if its reason starts so. */
+#define WIRE_XFAIL_LEAD "expected failure: "
+
 #define WIRE_NO_POSITION UINT32_MAX
 #define WIRE_LINE_BYTES 64
 

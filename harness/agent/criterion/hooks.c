@@ -235,7 +235,7 @@ static void replay_record(struct replay *replay, const struct wire_record *recor
         count_verdict(replay, record->time_us);
         break;
     case RECORD_END:
-        if (record->value == WIRE_SKIPPED && !replay->counted)
+        if ((record->value == WIRE_SKIPPED || record->value == WIRE_XFAILED) && !replay->counted)
             stats->test_status = CR_STATUS_SKIPPED;
         finish_test(replay, record->time_us);
         break;

@@ -20,7 +20,8 @@ static struct {
     const struct entry *entry; /* NULL outside a test. */
     size_t position;
     pthread_t thread;
-    bool failed, skipped;
+    bool failed;
+    enum wire_outcome outcome; /* Unless it failed. */
     int64_t passed_assertions;
     jmp_buf *end_of_phase;
     jmp_buf end_of_test;
@@ -70,11 +71,7 @@ static void fail_at_declaration(char *owned_message)
 
 static void record_end(void)
 {
-    record(RECORD_END,
-           current.failed    ? WIRE_FAILED
-           : current.skipped ? WIRE_SKIPPED
-                             : WIRE_PASSED,
-           NULL);
+    record(RECORD_END, current.failed ? WIRE_FAILED : current.outcome, NULL);
 }
 
 static bool shares_process(void)
@@ -227,11 +224,12 @@ AGENT_EXPORT void criterion_skip_test(const char *format, ...)
         REAL(criterion_skip_test)(reason[0] ? "%s" : "", reason);
     if (!current.entry)
         give_up(format_text("a skip outside any test: %s", reason));
+    bool is_expected_failure = strncmp(reason, WIRE_XFAIL_LEAD, strlen(WIRE_XFAIL_LEAD)) == 0;
     if (reason[0])
-        record(RECORD_MESSAGE, 0, reason);
+        record(RECORD_MESSAGE, 0, reason + (is_expected_failure ? strlen(WIRE_XFAIL_LEAD) : 0));
     free(reason);
     fail_if_end_was_declared(); /* As Criterion's runner does. */
-    current.skipped = true;
+    current.outcome = is_expected_failure ? WIRE_XFAILED : WIRE_SKIPPED;
     leave_test();
 }
 
@@ -307,7 +305,8 @@ static void run_test(size_t position)
     current.entry = entry;
     current.position = position;
     current.end_of_phase = NULL;
-    current.failed = current.skipped = false;
+    current.failed = false;
+    current.outcome = WIRE_PASSED;
     current.passed_assertions = 0;
     record(RECORD_BEGIN, 0, NULL);
     if (!entry) {
