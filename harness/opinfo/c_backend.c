@@ -1,0 +1,62 @@
+/* The back end for plain C function pointers. */
+#include "opinfo/compare.h"
+
+#include <gnu/libc-version.h>
+#include <sys/utsname.h>
+
+static const char *platform(void)
+{
+    struct utsname system;
+    return text("glibc %s %s", gnu_get_libc_version(), uname(&system) == 0 ? system.machine : "");
+}
+
+/* A kernel is given its output, shaped as the reference's. Where there is none, because the call is
+ * to be refused, it gets one like its first argument. */
+static struct opinfo_value *new_output(const struct opinfo_value *arguments)
+{
+    if (test.check.takes == ERROR_SAMPLES || !(test.op.dtypes & test.dtype)) {
+        const struct opinfo_value *first = arguments->count ? arguments->items[0] : NULL;
+        return is_tensor(first) ? value_blank(first, CONTIGUOUS)
+                                : opinfo_new_tensor(test.dtype, 0, NULL);
+    }
+    const struct opinfo_value *model = sample_expected(test.sample);
+    if (test.op.family == &opinfo_module && model->kind == OPINFO_DICTIONARY)
+        model = model->items[0];
+    if (!is_tensor(model))
+        give_up("%s: a .kernel has one output, but the reference gives no tensor", test.op.name);
+    return value_blank(model, CONTIGUOUS);
+}
+
+static const char *apply_to_elements(const struct opinfo *op, const struct opinfo_value *arguments,
+                                     DLTensor *out)
+{
+    bool single = test.dtype == OPINFO_FLOAT32, binary = op_operands(&test.op) == 2;
+    if (binary ? (single ? !op->binary_f32 : !op->binary_f64)
+               : (single ? !op->unary_f32 : !op->unary_f64))
+        return "there is no function for this dtype";
+    for (int64_t i = 0, count = opinfo_count(out); i < count; i++) {
+        long double x[2] = {0};
+        operands_at(arguments, out, i, x);
+        if (single)
+            opinfo_set(out, i,
+                       binary ? op->binary_f32((float)x[0], (float)x[1])
+                              : op->unary_f32((float)x[0]));
+        else
+            opinfo_set(out, i,
+                       binary ? op->binary_f64((double)x[0], (double)x[1])
+                              : op->unary_f64((double)x[0]));
+    }
+    return NULL;
+}
+
+static struct opinfo_value *call_function(const struct opinfo *op, const struct opinfo_call *call)
+{
+    if (call->alias && !(op = opinfo_find(call->alias)))
+        give_up("%s: its alias %s is not a registered operator", test.op.name, call->alias);
+    struct opinfo_value *out = call->out ? call->out : new_output(call->arguments);
+    const char *refusal = op->kernel ? op->kernel(call->arguments, &out->tensor)
+                                     : apply_to_elements(op, call->arguments, &out->tensor);
+    return refusal ? opinfo_new(OPINFO_ERROR, refusal) : out;
+}
+
+const struct opinfo_backend c_backend = {sizeof c_backend, NULL, platform, call_function};

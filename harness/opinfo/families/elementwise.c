@@ -1,0 +1,174 @@
+/* The unary and binary families. */
+#include "opinfo/compare.h"
+#include "opinfo/families/real.h"
+#include "opinfo/sample.h"
+
+#include <math.h>
+
+enum {
+    /* Vector kernels leave the end of a tensor to scalar code, so no edge may be only there. */
+    VECTOR_BLOCK = 64
+};
+
+static const struct opinfo_value *operand(const struct opinfo_value *arguments, int position)
+{
+    const struct opinfo_value *item = opinfo_item(arguments, position, NULL);
+    if (!item || item != arguments->items[position])
+        give_up("%s: a sample must start with its %d operands", test.op.name,
+                op_operands(&test.op));
+    return item;
+}
+
+void operands_at(const struct opinfo_value *arguments, const DLTensor *result, int64_t index,
+                 long double *operands)
+{
+    for (int i = 0; i < op_operands(&test.op); i++) {
+        const struct opinfo_value *item = operand(arguments, i);
+        operands[i] = !is_tensor(item) ? item->number
+                                       : opinfo_get(&item->tensor,
+                                                    broadcast_index(&item->tensor, result, index));
+    }
+}
+
+/* The dtype that the operands are converted to. A number only decides between integer and float. */
+static enum opinfo_dtype common_dtype(const struct opinfo_value *arguments)
+{
+    enum opinfo_dtype dtype = opinfo_dtype_of(tensor_argument(arguments, 0));
+    const struct opinfo_value *other = operand(arguments, op_operands(&test.op) - 1);
+    if (is_tensor(other))
+        dtype = dtype_promoted(dtype, opinfo_dtype_of(&other->tensor));
+    else if (dtype == OPINFO_BOOL && other->kind == OPINFO_INTEGER)
+        dtype = OPINFO_INT64;
+    bool to_float = other->kind == OPINFO_REAL || test.op.traits & OPINFO_GIVES_FLOAT;
+    return dtype & INTEGER_DTYPES && to_float ? OPINFO_FLOAT32 : dtype;
+}
+
+static long double exact_at(long double x, long double y)
+{
+    return real_value(op_operands(&test.op) == 1
+                          ? real_apply(test.op.exact_unary, real_of(x))
+                          : real_combine(test.op.exact_binary, real_of(x), real_of(y)));
+}
+
+bool unary_is_finite_at(long double x)
+{
+    /* Only finite differences need it, and a reference can be slow. */
+    return op_operands(&test.op) != 1 || !test.op.exact_unary ||
+           test.check.takes != ORDINARY_SAMPLES || isfinite(exact_at(x, 0));
+}
+
+static struct opinfo_value *reference(const struct opinfo_value *arguments)
+{
+    const DLTensor *first = tensor_argument(arguments, 0);
+    const struct opinfo_value *last = operand(arguments, op_operands(&test.op) - 1);
+    int64_t shape[MAX_DIMS];
+    int ndim;
+    if (!shapes_broadcast(first, is_tensor(last) ? &last->tensor : first, &ndim, shape))
+        give_up("%s: a sample's shapes do not broadcast; list it under .errors", test.op.name);
+    enum opinfo_dtype dtype = common_dtype(arguments);
+    struct opinfo_value *result =
+        opinfo_new_tensor(test.op.traits & OPINFO_GIVES_BOOL ? OPINFO_BOOL : dtype, ndim, shape);
+    for (int64_t i = 0, count = opinfo_count(&result->tensor); i < count; i++) {
+        long double x[2] = {0};
+        operands_at(arguments, &result->tensor, i, x);
+        opinfo_set_exact(result, i, exact_at(dtype_round(dtype, x[0]), dtype_round(dtype, x[1])),
+                         0);
+    }
+    return result;
+}
+
+/* An integer kernel may refuse or trap where there is no integer result. */
+static bool has_result(long double x, long double y)
+{
+    if (!(test.dtype & INTEGER_DTYPES) || test.op.reference || !(test.op.dtypes & test.dtype) ||
+        test.op.traits & (OPINFO_GIVES_FLOAT | OPINFO_GIVES_BOOL))
+        return true;
+    long double exact = exact_at(x, y);
+    return exact == dtype_round(test.dtype, exact);
+}
+
+/* Every edge value, or every pair of them. */
+static void add_edges(int operands)
+{
+    long double edges[MAX_EDGES];
+    size_t count = edge_values(test.dtype, edges), kept = 0;
+    size_t tuples = operands == 1 ? count : count * count;
+    long double(*rows)[2] = scratch(tuples, sizeof *rows);
+    for (size_t i = 0; i < tuples; i++) {
+        rows[kept][0] = edges[i % count];
+        rows[kept][1] = edges[i / count];
+        kept += has_result(rows[kept][0], rows[kept][1]);
+    }
+    if (kept == 0)
+        return;
+    size_t length = (kept + VECTOR_BLOCK - 1) / VECTOR_BLOCK * VECTOR_BLOCK;
+    struct opinfo_value *sample = operands == 1
+                                      ? opinfo_sample("all[%zu]", length)
+                                      : opinfo_sample("all[%zu], all[%zu]", length, length);
+    test.last_sample->label = "edge values";
+    for (int which = 0; which < operands; which++)
+        for (size_t i = 0; i < length; i++)
+            opinfo_set(&sample->items[which]->tensor, (int64_t)i, rows[i % kept][which]);
+}
+
+static bool wants_special_samples(void)
+{
+    return test.check.takes == ALL_SAMPLES;
+}
+
+static void unary_samples(void)
+{
+    opinfo_sample("[]; [0]; [2,0,3]; [7]; [3,5]; [2,3,4]");
+    if (!wants_special_samples())
+        return;
+    opinfo_sample("wide[512]; [1031]");
+    add_edges(1);
+}
+
+static void promotion_samples(void)
+{
+    static const enum opinfo_dtype partners[] = {OPINFO_INT32, OPINFO_INT64, OPINFO_FLOAT32,
+                                                 OPINFO_FLOAT64};
+    for (size_t i = 0; i < LENGTH_OF(partners); i++) {
+        const char *name = format_of(partners[i])->name;
+        if (partners[i] != test.dtype && test.op.dtypes & partners[i])
+            opinfo_sample("positive[5], positive[5]:%s; positive[2,3]:%s, positive[2,3]", name,
+                          name);
+    }
+}
+
+static void binary_samples(void)
+{
+    opinfo_sample("[], []; [0], [0]; [7], [7]; positive[3,5], [3,5]");
+    if (test.op.traits & OPINFO_BROADCASTS)
+        opinfo_sample("[3,1], [1,4]; [2,3,4], [4]; [], [5]; [5], []; [2,0,3], [1,3]");
+    if (test.op.traits & OPINFO_PROMOTES)
+        promotion_samples();
+    if (test.op.traits & OPINFO_TAKES_SCALARS)
+        opinfo_sample("[7], 3; positive[2,3], 2.5");
+    if (!wants_special_samples())
+        return;
+    opinfo_sample("wide[512], wide[512]; [1031], [1031]");
+    add_edges(2);
+}
+
+static bool binary_has_errors(const struct opinfo *op)
+{
+    return op->traits & OPINFO_BROADCASTS;
+}
+
+static void binary_errors(void)
+{
+    if (binary_has_errors(&test.op))
+        opinfo_sample("[2], [3]; [2,3], [4,3]; [0], [2]");
+}
+
+const struct opinfo_family opinfo_unary = {
+    .operands = 1, .ulps = 1, .make_samples = unary_samples, .reference = reference};
+
+const struct opinfo_family opinfo_binary = {.operands = 2,
+                                            .ulps = 1,
+                                            .make_samples = binary_samples,
+                                            .make_errors = binary_errors,
+                                            .has_errors = binary_has_errors,
+                                            .reference = reference};

@@ -1,0 +1,53 @@
+#include "opinfo/families/real.h"
+
+static mpfr_ptr view(mpfr_ptr number, struct real *x)
+{
+    mpfr_custom_init_set(number, x->kind, x->exponent, REAL_BITS, x->limbs);
+    return number;
+}
+
+static struct real settled(struct real *x, mpfr_srcptr number)
+{
+    x->kind = mpfr_custom_get_kind(number);
+    x->exponent = mpfr_regular_p(number) ? mpfr_custom_get_exp(number) : 0;
+    return *x;
+}
+
+struct real real_of(long double number)
+{
+    struct real made = {MPFR_ZERO_KIND};
+    mpfr_t result;
+    if ((double)number == number) /* Far quicker. */
+        mpfr_set_d(view(result, &made), (double)number, MPFR_RNDN);
+    else
+        mpfr_set_ld(view(result, &made), number, MPFR_RNDN);
+    return settled(&made, result);
+}
+
+long double real_value(struct real x)
+{
+    mpfr_t number;
+    return mpfr_get_ld(view(number, &x), MPFR_RNDN);
+}
+
+struct real real_pi(void)
+{
+    return real_apply(mpfr_acos, real_of(-1));
+}
+
+struct real real_apply(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), struct real x)
+{
+    struct real made = {MPFR_ZERO_KIND};
+    mpfr_t result, operand;
+    function(view(result, &made), view(operand, &x), MPFR_RNDN);
+    return settled(&made, result);
+}
+
+struct real real_combine(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t),
+                         struct real x, struct real y)
+{
+    struct real made = {MPFR_ZERO_KIND};
+    mpfr_t result, left, right;
+    function(view(result, &made), view(left, &x), view(right, &y), MPFR_RNDN);
+    return settled(&made, result);
+}

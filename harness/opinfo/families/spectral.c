@@ -1,0 +1,188 @@
+/* Discrete Fourier transforms, by their defining sums. An operation is [i][r|h]fft[2|n], called as
+ * op(x, n=, dim=, norm=), with s= for n= where there are several dimensions. */
+#include "opinfo/families/real.h"
+#include "opinfo/test.h"
+
+#include <math.h>
+#include <string.h>
+
+struct transform {
+    bool inverse, from_real, to_real;
+    char rank; /* '2', 'n', or 0 for one dimension. */
+};
+
+struct number {
+    struct real re, im;
+};
+
+struct signal {
+    int ndim;
+    int64_t shape[MAX_DIMS];
+    struct number *values;
+};
+
+static bool knows(const char *name)
+{
+    return matches("?(i)?(r|h)fft?(2|n)", name);
+}
+
+static struct transform current_transform(void)
+{
+    const char *name = test.op.operation;
+    bool inverse = name[0] == 'i';
+    char kind = name[inverse];
+    return (struct transform){inverse, kind == (inverse ? 'h' : 'r'), kind == (inverse ? 'r' : 'h'),
+                              strchr(name, 't')[1]};
+}
+
+static int64_t span(const struct signal *signal, int from, int to)
+{
+    int64_t count = 1;
+    for (int axis = from; axis < to; axis++)
+        count *= signal->shape[axis];
+    return count;
+}
+
+static struct number *roots_of_unity(int64_t n, bool inverse)
+{
+    struct number *roots = scratch(n, sizeof *roots);
+    struct real step = over(times(real_pi(), real_of(inverse ? 2 : -2)), real_of(n));
+    for (int64_t k = 0; k < n; k++) {
+        struct real angle = times(step, real_of(k));
+        roots[k] = (struct number){real_apply(mpfr_cos, angle), real_apply(mpfr_sin, angle)};
+    }
+    return roots;
+}
+
+/* One line of the input, cut or padded to n. Half of a Hermitian line is mirrored to the whole. */
+static void read_line(struct number *line, int64_t n, const struct number *from, int64_t length,
+                      int64_t stride, bool mirror)
+{
+    for (int64_t j = 0; j < n; j++) {
+        int64_t source = mirror && j > n / 2 ? n - j : j;
+        line[j] = source < length ? from[source * stride] : (struct number){real_of(0), real_of(0)};
+        if (source != j)
+            line[j].im = real_apply(mpfr_neg, line[j].im);
+    }
+}
+
+static struct number frequency(const struct number *line, const struct number *roots, int64_t n,
+                               int64_t k)
+{
+    struct number sum = {real_of(0), real_of(0)};
+    for (int64_t j = 0; j < n; j++) {
+        struct number x = line[j], w = roots[j * k % n];
+        sum.re = plus(sum.re, minus(times(x.re, w.re), times(x.im, w.im)));
+        sum.im = plus(sum.im, plus(times(x.re, w.im), times(x.im, w.re)));
+    }
+    return sum;
+}
+
+static void transform_axis(struct signal *signal, int axis, int64_t n, struct transform how)
+{
+    int64_t outer = span(signal, 0, axis), inner = span(signal, axis + 1, signal->ndim);
+    int64_t length = signal->shape[axis], kept = how.from_real ? n / 2 + 1 : n;
+    struct number *out = scratch(outer * kept * inner, sizeof *out);
+    struct number *line = scratch(n, sizeof *line), *roots = roots_of_unity(n, how.inverse);
+    for (int64_t i = 0; i < outer * inner; i++) {
+        read_line(line, n, signal->values + i / inner * length * inner + i % inner, length, inner,
+                  how.to_real);
+        for (int64_t k = 0; k < kept; k++)
+            out[(i / inner * kept + k) * inner + i % inner] = frequency(line, roots, n, k);
+    }
+    signal->values = out;
+    signal->shape[axis] = kept;
+}
+
+/* A list's item, or the value itself. */
+static double entry(const struct opinfo_value *value, int i)
+{
+    return value->kind == OPINFO_LIST ? opinfo_number(value, i, NULL, 0) : value->number;
+}
+
+/* Returns the number of points. The halved axis is the last, and is done while the data is real. */
+static int64_t transform_axes(struct signal *signal, const struct opinfo_value *arguments)
+{
+    const struct transform how = current_transform();
+    const struct opinfo_value *sizes = opinfo_item(arguments, 1, how.rank ? "s" : "n");
+    const struct opinfo_value *dims = opinfo_item(arguments, 2, "dim");
+    int count = !how.rank ? 1 : how.rank == '2' ? 2 : signal->ndim;
+    if (how.rank && (dims || sizes))
+        count = (int)(dims ? dims : sizes)->count;
+    int64_t points = 1;
+    for (int step = 0; step < count; step++) {
+        int i = how.to_real ? step : count - 1 - step;
+        int axis = tensor_axis(tensor_argument(arguments, 0), dims ? entry(dims, i) : i - count);
+        struct transform along = i == count - 1 ? how : (struct transform){how.inverse};
+        int64_t n = along.to_real ? 2 * (signal->shape[axis] - 1) : signal->shape[axis];
+        n = sizes ? (int64_t)entry(sizes, i) : n;
+        if (n < 1)
+            give_up("%s: a sample has no points; list it under .errors", test.op.name);
+        transform_axis(signal, axis, n, along);
+        points *= n;
+    }
+    return points;
+}
+
+static struct real divisor(const struct opinfo_value *norm, int64_t points)
+{
+    const char *name = norm && norm->kind == OPINFO_TEXT ? norm->text : "backward";
+    if (strcmp(name, "ortho") == 0)
+        return real_apply(mpfr_sqrt, real_of(points));
+    return real_of((strcmp(name, "backward") == 0) == current_transform().inverse ? points : 1);
+}
+
+static struct opinfo_value *reference(const struct opinfo_value *arguments)
+{
+    const DLTensor *x = tensor_argument(arguments, 0);
+    struct signal signal = {x->ndim, .values = scratch(opinfo_count(x), sizeof *signal.values)};
+    memcpy(signal.shape, x->shape, x->ndim * sizeof *x->shape);
+    for (int64_t i = 0; i < opinfo_count(x); i++)
+        signal.values[i] =
+            (struct number){real_of(opinfo_get(x, i)), real_of(tensor_part(x, i, 1))};
+    struct real by = divisor(opinfo_item(arguments, 3, "norm"), transform_axes(&signal, arguments));
+    enum opinfo_dtype dtype = dtype_as_complex(opinfo_dtype_of(x));
+    dtype = current_transform().to_real ? dtype_as_real(dtype) : dtype;
+    struct opinfo_value *result = opinfo_new_tensor(dtype, signal.ndim, signal.shape);
+    int64_t count = opinfo_count(&result->tensor);
+    long double scale = 0;
+    for (int64_t i = 0; i < count; i++)
+        scale =
+            fmaxl(scale, hypotl(real_value(signal.values[i].re), real_value(signal.values[i].im)));
+    for (int64_t i = 0; i < count; i++)
+        for (int part = 0; part < dtype_parts(dtype); part++)
+            tensor_set_exact(result, i, part,
+                             real_value(over(part ? signal.values[i].im : signal.values[i].re, by)),
+                             scale / real_value(by));
+    return result;
+}
+
+static void make_samples(void)
+{
+    char rank = current_transform().rank;
+    if (!rank)
+        opinfo_sample("[8]; [3,7]; [5,2], dim=0; [6], n=9; [2,9], n=4, norm='ortho';"
+                      "[5], n=1; [2,3,2], dim=-2, norm='forward'; all(0)[4]");
+    else
+        opinfo_sample("[4,6]; [2,3,5], norm='ortho'; [3,4], s=(5,3); [3,2,4], dim=(2,0);"
+                      "[2,5,3], s=(4,4), dim=(0,1), norm='forward'; all(0)[2,4]");
+    if (rank == 'n')
+        opinfo_sample("[5]; [2,3,4], dim=(1)");
+    if (test.check.takes == ALL_SAMPLES) /* A prime length takes another algorithm. */
+        opinfo_sample(rank ? "[17,16]; tiny[2,4]" : "[128], n=128; [101], n=101; tiny[4]");
+}
+
+static void make_errors(void)
+{
+    opinfo_sample("[]; [4,4], norm='other'");
+    opinfo_sample(current_transform().rank ? "[4,4], dim=(0,2); [4,4], dim=(1,1); [4,4], s=(0,2)"
+                                           : "[4], dim=1; [4], n=0; [0]");
+}
+
+const struct opinfo_family opinfo_spectral = {
+    .ulps = 8,
+    .knows = knows,
+    .make_samples = make_samples,
+    .make_errors = make_errors,
+    .reference = reference,
+};

@@ -1,0 +1,200 @@
+#include "opinfo/findings.h"
+
+#include "opinfo/compare.h"
+#include "opinfo/registry.h"
+#include "opinfo/sample.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    LONGEST_SHRUNK = 256
+};
+
+struct group {
+    struct opinfo_known known; /* Zero for the failures that nobody expected. */
+    struct finding smallest;
+    long count;
+};
+
+static struct {
+    struct group *groups; /* The first is for unexpected failures. */
+    size_t count;
+    long tried, declined;
+    bool is_declined;
+    const char *decline_reason;
+} found;
+
+bool known_applies(const struct opinfo_known *given, const struct opinfo *op,
+                   enum opinfo_dtype dtype, const char *check)
+{
+    struct opinfo_known known;
+    struct opinfo_backend backend = op_backend(op);
+    copy_sized(&known, sizeof known, given);
+    return (!known.dtypes || known.dtypes & dtype) &&
+           (!known.checks || has_word(known.checks, check)) &&
+           (!known.platform || matches(known.platform, backend.platform ? backend.platform() : ""));
+}
+
+void findings_start(void)
+{
+    size_t listed = 0;
+    while (test.op.known && test.op.known[listed])
+        listed++;
+    found = (__typeof__(found)){scratch(listed + 1, sizeof *found.groups), 1};
+    for (size_t i = 0; i < listed; i++)
+        if (known_applies(test.op.known[i], &test.op, test.dtype, test.check.name))
+            copy_sized(&found.groups[found.count++].known, sizeof(struct opinfo_known),
+                       test.op.known[i]);
+}
+
+static bool covers_sample(const struct opinfo_known *known)
+{
+    return !known->sample || matches(known->sample, test.sample->label);
+}
+
+void opinfo_decline(const char *reason)
+{
+    found.is_declined = true;
+    if (!found.decline_reason)
+        found.decline_reason = text("%s", reason);
+}
+
+void findings_try(struct sample *sample)
+{
+    test.sample = sample;
+    found.is_declined = false;
+    for (size_t i = 1; i < found.count; i++)
+        if (found.groups[i].known.skip && covers_sample(&found.groups[i].known))
+            opinfo_decline(found.groups[i].known.reason);
+    if (!found.is_declined)
+        test.check.run(sample);
+    found.tried++;
+    found.declined += found.is_declined;
+}
+
+static struct group *group_for(const long double *operands)
+{
+    for (size_t i = 1; i < found.count; i++) {
+        const struct opinfo_known *known = &found.groups[i].known;
+        if (!known->skip && covers_sample(known) &&
+            (!known->where || (operands && known->where((double)operands[0], (double)operands[1]))))
+            return &found.groups[i];
+    }
+    return found.groups;
+}
+
+/* Of two elements, the one with plainer operands counts as smaller: fewer digits, then nearer 1. */
+static long double intricacy(long double number)
+{
+    if (!isfinite(number) || number == 0)
+        return 100;
+    int exponent, bits = 0;
+    long double rest = frexpl(number, &exponent);
+    for (; rest != truncl(rest); bits++)
+        rest *= 2;
+    return bits + 2 * fabsl(log2l(fabsl(number)));
+}
+
+static long double size_of(const struct finding *finding)
+{
+    if (finding->has_operands)
+        return -1 / (1 + intricacy(finding->operands[0]) + intricacy(finding->operands[1]));
+    return value_elements(finding->sample->arguments);
+}
+
+struct finding *findings_add(const long double *operands)
+{
+    if (!test.sample)
+        give_up("opinfo_fail and opinfo_expect are for a consumer's .check");
+    struct group *group = group_for(operands);
+    struct finding new = {test.sample, "", operands != NULL};
+    for (int i = 0; operands && i < 2; i++)
+        new.operands[i] = operands[i];
+    if (group->count++ > 0 && size_of(&new) >= size_of(&group->smallest))
+        return NULL;
+    group->smallest = new;
+    return &group->smallest;
+}
+
+void opinfo_fail(const char *format, ...)
+{
+    struct finding *finding = findings_add(NULL);
+    va_list arguments;
+    va_start(arguments, format);
+    if (finding)
+        finding->message = text_from_list(format, arguments);
+    va_end(arguments);
+}
+
+/* The same call with each tensor replaced by `length` copies of the failing operand. */
+static struct sample *repeat_operands(const struct finding *finding, int64_t length)
+{
+    struct sample *sample = scratch(1, sizeof *sample);
+    sample->label = finding->sample->label;
+    sample->arguments = value_copy(finding->sample->arguments, CONTIGUOUS);
+    for (int i = 0; i < op_operands(&test.op); i++) {
+        struct opinfo_value **operand = &sample->arguments->items[i];
+        if (!is_tensor(*operand))
+            continue;
+        *operand = opinfo_new_tensor(opinfo_dtype_of(&(*operand)->tensor), 1, &length);
+        node_of(*operand)->filling = filling_named("all");
+        for (int64_t j = 0; j < length; j++)
+            opinfo_set(&(*operand)->tensor, j, finding->operands[i]);
+    }
+    return sample;
+}
+
+/* Vector code is only reached from some length on, so that length is a part of the answer. */
+static struct finding shrunk(struct group *group)
+{
+    const struct finding first = group->smallest;
+    for (int64_t length = 1; first.has_operands && length <= LONGEST_SHRUNK; length *= 2) {
+        group->count = 0;
+        findings_try(repeat_operands(&first, length));
+        if (group->count > 0 && group->smallest.has_operands)
+            return group->smallest;
+    }
+    return first;
+}
+
+static const char *explain(struct group *group, uint64_t seed)
+{
+    long count = group->count;
+    struct finding finding = shrunk(group);
+    return text("%s\n  smallest failing input: %s\n  from the sample: %s\n"
+                "  %ld failure%s in all, seed 0x%016" PRIx64,
+                finding.message, value_text(finding.sample->arguments), finding.sample->label,
+                count, count == 1 ? "" : "s", seed);
+}
+
+static void fail_test(const char *name, const char *message)
+{
+    struct criterion_assert_stats stats = {
+        .message = text("%s: %s", name, message), .file = test.op.file, .line = test.op.line};
+    criterion_send_assert(&stats);
+    criterion_abort_test();
+}
+
+void findings_conclude(const char *name, uint64_t seed)
+{
+    if (found.groups[0].count > 0)
+        fail_test(name, explain(&found.groups[0], seed));
+    if (found.tried == 0)
+        criterion_skip_test("no sample suits this check");
+    if (found.declined == found.tried)
+        criterion_skip_test("%s", found.decline_reason);
+    for (size_t i = 1; i < found.count; i++)
+        if (!found.groups[i].known.skip && found.groups[i].count == 0)
+            fail_test(name, text("passes, but was expected to fail: %s; remove or narrow that "
+                                 "OPINFO_XFAIL",
+                                 found.groups[i].known.reason));
+    const char *expected = "";
+    for (size_t i = 1; i < found.count; i++)
+        if (!found.groups[i].known.skip)
+            expected = text("%s%s%s: %s", expected, expected[0] ? "\n" : "",
+                            found.groups[i].known.reason, explain(&found.groups[i], seed));
+    if (expected[0]) /* harness reports a skip that starts with these words as xfailed. */
+        criterion_skip_test("expected failure: %s", expected);
+}

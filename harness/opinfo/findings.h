@@ -1,0 +1,26 @@
+/* What a check found wrong, sorted into expected failures and others, and the verdict. */
+#pragma once
+
+#include "opinfo/test.h"
+
+struct finding {
+    const struct sample *sample;
+    const char *message;
+    bool has_operands; /* An elementwise result is wrong at these. */
+    long double operands[2];
+};
+
+/* Whether a skip or an expected failure is about this test, on this platform. */
+bool known_applies(const struct opinfo_known *known, const struct opinfo *op,
+                   enum opinfo_dtype dtype, const char *check);
+
+void findings_start(void);
+/* Runs the check on a sample, unless that is to be skipped. */
+void findings_try(struct sample *sample);
+
+/* Counts a failure of the current sample. Returns where to put its message if it is the smallest
+ * of its kind so far, else NULL. `operands` may be NULL. */
+struct finding *findings_add(const long double *operands);
+
+/* Fails or skips the test, or returns if it passed. */
+void findings_conclude(const char *name, uint64_t seed);

@@ -1,0 +1,12 @@
+/* The registered operators and consumers, in the order of their first registration. */
+#pragma once
+
+#include "opinfo/opinfo.h"
+
+/* Each returns NULL after the last. */
+const struct opinfo *registry_operator(size_t index);
+const struct opinfo_consumer *registry_consumer(size_t index);
+
+/* Copies a struct that starts with its size. Fields that its maker did not know become zero.
+ * Fails if it sets one that this library does not know. */
+bool copy_sized(void *to, size_t size, const void *from);

@@ -1,0 +1,32 @@
+/* Memory, text and random numbers. Like all names without the opinfo_ prefix, these are made local
+ * when the library is linked. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LENGTH_OF(array) (sizeof(array) / sizeof *(array))
+#define FORMAT_AT(position) __attribute__((format(printf, position, (position) + 1)))
+
+/* For a mistake in a description: fails the test, or ends the program outside one. */
+_Noreturn void give_up(const char *format, ...) FORMAT_AT(1);
+
+void *checked(void *allocated) __attribute__((returns_nonnull));
+
+/* Zeroed, and freed by scratch_release, as is the text of the next two. */
+void *scratch(size_t count, size_t size) __attribute__((returns_nonnull));
+char *text(const char *format, ...) FORMAT_AT(1);
+char *text_from_list(const char *format, va_list arguments);
+void scratch_release(void);
+
+/* Steps through words that are separated by spaces. Returns NULL after the last. */
+char *next_word(const char **words);
+bool has_word(const char *words, const char *word);
+bool matches(const char *pattern, const char *string);
+
+/* Returns the seed, a hash of the name. */
+uint64_t random_start(const char *name);
+int64_t random_below(int64_t limit);
+double random_between(double low, double high);
