@@ -27,6 +27,7 @@ include harness/run/local.am
 include harness/report/local.am
 include harness/report/extra.am
 include harness/cli/local.am
+include harness/cli/order/local.am
 include harness/opinfo/local.am
 include suites/local.am
 

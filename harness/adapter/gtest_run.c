@@ -21,6 +21,7 @@ struct reading {
     size_t begun;
     struct completion *current;
     char *group;
+    bool is_between_groups; /* Another test suite was announced after the last test ended. */
     bool in_shared_failure; /* Inside a failure of a whole test suite or of an environment. */
 };
 
@@ -54,6 +55,7 @@ static void read_console_line(void *context, const char *line, int64_t offset)
     if (next) {
         begin(reading, next, offset + (run - line));
         reading->current = next;
+        reading->is_between_groups = false;
     }
     for (size_t i = 0; reading->current && i < ARRAY_SIZE(ends); i++) {
         if (!ends_current(reading, line, ends[i].mark))
@@ -64,8 +66,10 @@ static void read_console_line(void *context, const char *line, int64_t offset)
         if (time && text_ends_with(time, " ms)"))
             reading->current->duration_us = strtol(time + 1, NULL, 10) * MILLISECOND_US;
     }
-    if (strstr(line, "[----------] "))
-        reading->current = NULL;
+    if (!strstr(line, "[----------] "))
+        return;
+    reading->current = NULL;
+    reading->is_between_groups = strstr(line, " from ") && !text_ends_with(line, " total)");
 }
 
 static bool never_started(const struct xml_element *element)
@@ -151,9 +155,13 @@ static void report_element(void *context, const struct xml_element *element)
     }
 }
 
-/* The last test's line may be a forked copy's or the test's own, so only a report completes it. */
-static void distrust_last_test(struct reading *reading)
+/* The last test's line may be a forked copy's or the test's own, so only a report completes it,
+ * or a crash in the set-up of a later test suite. */
+static void distrust_last_test(struct reading *reading, const struct process_end *end)
 {
+    if (reading->is_between_groups && end->kind == END_SIGNALED &&
+        reading->begun < reading->job->tests.count)
+        return;
     for (size_t i = 0; i < reading->job->tests.count; i++)
         if (reading->completions[i].begun && reading->completions[i].sequence + 1 == reading->begun)
             reading->completions[i].ended = false;
@@ -173,7 +181,7 @@ void gtest_read_run(const struct job *job, const struct evidence *evidence,
     /* After a death in a later round, the report is an earlier round's. */
     bool is_stale = job->rounds > 1 && evidence->end && evidence->end->kind != END_EXITED;
     if (evidence->end && (is_stale || !xml_read(evidence->report_path, &visitor, &reading, &error)))
-        distrust_last_test(&reading);
+        distrust_last_test(&reading, evidence->end);
     free(reading.group);
     map_release(&reading.by_key);
 }

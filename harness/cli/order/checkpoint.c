@@ -1,0 +1,104 @@
+#include "cli/order/checkpoint.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "cli/state_folder.h"
+#include "model/json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static uint64_t hash_file_version(const char *path, uint64_t digest)
+{
+    struct stat status = {0};
+    if (path)
+        stat(path, &status);
+    AUTO_FREE char *version = xformat("%jd %jd %ld", (intmax_t)status.st_size,
+                                      (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    return hash_text(version, digest);
+}
+
+static uint64_t hash_texts(const struct string_list *texts, uint64_t digest)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        digest = hash_text(texts->items[i], digest);
+    return digest;
+}
+
+struct checkpoint checkpoint_for(const struct process_lab *lab, size_t test, const char *origin)
+{
+    uint64_t digest = hash_file_version(origin, hash_text(origin, 0));
+    for (size_t i = 0; i < lab->tests.count; i++) {
+        const struct test *each = lab->tests.items[i];
+        digest = hash_text(each->id, digest);
+        if (i > 0 && each->suite == lab->tests.items[i - 1]->suite)
+            continue;
+        digest = hash_file_version(each->suite->path, digest);
+        digest = hash_file_version(each->suite->program->executable, digest);
+        digest = hash_texts(&each->settings->arguments, digest);
+    }
+    return (struct checkpoint){xformat("%s/.harness/bisect-%016" PRIx64 ".json",
+                                       lab->study->workspace.root,
+                                       hash_text(lab->tests.items[test]->id, lab->apart)),
+                               digest};
+}
+
+static bool read_suspects(const json_t *ids, const struct process_lab *lab, struct order *suspects)
+{
+    AUTO_MAP by_id = {0};
+    for (size_t i = 0; i < lab->tests.count; i++)
+        map_put(&by_id, lab->tests.items[i]->id, &lab->tests.items[i]);
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        const char *id = json_string_value(json_array_get(ids, i));
+        struct test **entry = id ? map_get(&by_id, id) : NULL;
+        if (!entry)
+            return false;
+        map_put(&by_id, (*entry)->id, NULL);
+        ARRAY_PUSH(suspects, (size_t)(entry - lab->tests.items));
+    }
+    return suspects->count > 0;
+}
+
+enum checkpoint_state checkpoint_load(const struct checkpoint *checkpoint,
+                                      const struct process_lab *lab, struct order *suspects)
+{
+    json_t *json = json_load_file(checkpoint->path, 0, NULL), *ids;
+    AUTO_FREE char *expected = xformat("%016" PRIx64, checkpoint->digest);
+    enum checkpoint_state state = CHECKPOINT_ABSENT;
+    const char *digest;
+    json_int_t seed;
+    if (json_integer_value(json_object_get(json, "format")) > JSON_FORMAT) {
+        state = CHECKPOINT_TOO_NEW;
+    } else if (json_unpack(json, "{ss sI so}", "digest", &digest, "seed", &seed, "suspects",
+                           &ids) == 0) {
+        suspects->seed = (uint32_t)seed;
+        if (strcmp(digest, expected) != 0)
+            state = CHECKPOINT_STALE;
+        else if (read_suspects(ids, lab, suspects))
+            state = CHECKPOINT_LOADED;
+    }
+    json_decref(json);
+    if (state != CHECKPOINT_LOADED)
+        order_release(suspects);
+    return state;
+}
+
+bool checkpoint_save(const struct checkpoint *checkpoint, const struct process_lab *lab,
+                     const struct order *suspects, struct error *error)
+{
+    AUTO_FREE char *digest = xformat("%016" PRIx64, checkpoint->digest);
+    struct new_file file;
+    if (!state_make_folder(lab->study->workspace.root, error) ||
+        !new_file_open(&file, checkpoint->path, error))
+        return false;
+    json_t *ids = json_array();
+    for (size_t i = 0; i < suspects->count; i++)
+        json_array_append_new(ids, json_string(lab->tests.items[suspects->items[i]]->id));
+    json_t *json = json_pack("{si ss ss sI so}", "format", JSON_FORMAT, "kind", "checkpoint",
+                             "digest", digest, "seed", (json_int_t)suspects->seed, "suspects", ids);
+    json_dumpf(json, file.stream, JSON_INDENT(2));
+    json_decref(json);
+    return new_file_commit(&file, error);
+}
