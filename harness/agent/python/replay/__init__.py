@@ -1,0 +1,1 @@
+"""`harness replay` and `harness op`. The other half is adapter/replay.c."""
