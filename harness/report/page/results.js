@@ -13,7 +13,7 @@ function readAttempt([status, slot, start, duration, cpu, memory, texts = {}]) {
 
 function makeTest(suite, name, status, run, attempts) {
   const main = attempts.findLast((attempt) => FAILURES.includes(attempt.status)) ?? attempts.at(-1);
-  return { suite, name, id: suite + name, status, run, attempts, main };
+  return { suite, name, id: suite + name, status, run, attempts, main, matches: true, searched: "" };
 }
 
 // Suite errors join the list as rows. A test names its suite only if the one before has another.
@@ -63,9 +63,10 @@ function rowView(test, open) {
 }
 
 function searchedText(test) {
-  test.searched ??= [test.id, ...test.attempts.flatMap(({ texts }) => Object.values(texts))]
-    .join("\n").toLowerCase();
-  return test.searched;
+  if (test.searched) return test.searched;
+  let text = test.id;
+  for (const { texts } of test.attempts) for (const key in texts) text += `\n${texts[key]}`;
+  return (test.searched = text.toLowerCase());
 }
 
 class TestList {

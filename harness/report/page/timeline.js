@@ -7,7 +7,17 @@ const SPAN_COLOURS = {
   passed: "--good", skipped: "--faint", xfailed: "--faint", startup: "--accent",
   straggler: "--special", failed: "--bad", crashed: "--bad", timeout: "--bad",
 };
+// From the back: tests that do not match the search, all else, and failures.
+const LAYERS = [{ alpha: 0.15, leastWidth: 1 }, { alpha: 0.75, leastWidth: 1 }, { alpha: 1, leastWidth: 3 }];
 const spanEnd = (span) => span.start + span.duration;
+const hasFailed = (span) => SPAN_COLOURS[span.kind] === "--bad";
+
+// Many tests may share a pixel, so boxes of one colour that touch become one.
+function addBox(boxes, colour, left, right) {
+  const last = boxes[boxes.length - 1];
+  if (last && last.colour === colour && left <= last.right) last.right = Math.max(last.right, right);
+  else boxes.push({ colour, left, right });
+}
 
 function groupIntoLanes(spans) {
   const bySlot = new Map();
@@ -105,27 +115,25 @@ class Timeline {
     const pixel = (time) => Math.max(0, Math.min(canvas.width, Math.round((time - this.from) * scale)));
     context.fillStyle = colours.idle;
     for (let slot = 0; slot < slots; slot++) context.fillRect(0, slot * pitch, pixel(duration), pitch - 1);
-    const paint = (lane, top, isWanted, alpha, least) => {
-      let painted = 0; // Many tests may share a pixel, which is painted once.
-      context.globalAlpha = alpha;
-      for (const span of lane) {
-        if (spanEnd(span) < this.from || span.start > this.to || !isWanted(span)) continue;
-        const start = Math.min(pixel(span.start), canvas.width - least);
-        const width = pixel(spanEnd(span)) - start;
-        const right = start + Math.max(least, width > 4 ? width - 1 : width);
-        const left = Math.max(start, painted);
-        if (right <= left) continue;
-        context.fillStyle = colours[span.kind] ?? colours.skipped;
-        context.fillRect(left, top, right - left, pitch - 1);
-        painted = right;
-      }
-    };
-    const isShown = (span) => !span.test || this.isMatch(span.test);
-    const hasFailed = (span) => SPAN_COLOURS[span.kind] === "--bad";
+    const visible = (span) => spanEnd(span) >= this.from && span.start <= this.to;
     lanes.forEach((lane, index) => {
-      paint(lane, index * pitch, (span) => !isShown(span), 0.15, 1);
-      paint(lane, index * pitch, (span) => isShown(span) && !hasFailed(span), 0.75, 1);
-      paint(lane, index * pitch, (span) => isShown(span) && hasFailed(span), 1, 3);
+      const layers = LAYERS.map(() => []);
+      for (const span of lane) {
+        if (!visible(span)) continue;
+        const layer = span.test && !this.isMatch(span.test) ? 0 : hasFailed(span) ? 2 : 1;
+        const { leastWidth } = LAYERS[layer];
+        const left = Math.min(pixel(span.start), canvas.width - leastWidth);
+        const width = pixel(spanEnd(span)) - left;
+        addBox(layers[layer], colours[span.kind] ?? colours.skipped, left,
+          left + Math.max(leastWidth, width > 4 ? width - 1 : width));
+      }
+      layers.forEach((boxes, layer) => {
+        context.globalAlpha = LAYERS[layer].alpha;
+        for (const { colour, left, right } of boxes) {
+          context.fillStyle = colour;
+          context.fillRect(left, index * pitch, right - left, pitch - 1);
+        }
+      });
     });
   }
 
@@ -155,8 +163,7 @@ class Timeline {
     const time = this.timeAt(event.offsetX);
     const near = (shard.lanes[Math.floor(event.offsetY / this.laneHeight)] ?? [])
       .filter((span) => span.start <= to && spanEnd(span) >= from);
-    return near.find((span) => SPAN_COLOURS[span.kind] === "--bad") ??
-      near.find((span) => spanEnd(span) >= time) ?? near[0];
+    return near.find(hasFailed) ?? near.find((span) => spanEnd(span) >= time) ?? near[0];
   }
 
   showTip(span, event) {
