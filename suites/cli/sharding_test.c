@@ -171,7 +171,7 @@ Test(sharding, a_shard_that_stopped_or_could_not_list_does_not_merge)
     run_shards("");
     assert_exit(shell("touch {a..l}.fail; harness -j1 --fail-fast --shard 2/3 --json 2.json"), 1);
     expect_refusal("?.json", "shard 2/3 (2.json) is incomplete");
-    assert_exit(shell("rm *.fail; harness --list-timeout 0.000001 --shard 2/3 --json 2.json"), 2);
+    assert_exit(shell("rm *.fail; harness --shard 2/3 --json 2.json -- --no-such-option"), 2);
     expect_refusal("?.json", "shard 2/3 (2.json) is incomplete");
     prepare("harness --shard 2/3; harness --failed --shard 2/3 --json 2.json");
     expect_refusal("?.json", "under --failed");
