@@ -46,9 +46,23 @@ class Journal:
         self._append((key, [], []))
 
     def end(self, key: bytes, reports: list[pytest.TestReport]) -> None:
-        serialise = self._config.hook.pytest_report_to_serializable
-        data = [serialise(config=self._config, report=report) for report in reports]
-        self._append((key, data, self._terminal.new_warnings()))
+        self._append((key, [self._pack(each) for each in reports], self._terminal.new_warnings()))
+
+    def _pack(self, report: pytest.TestReport) -> Any:
+        if type(report) is not pytest.TestReport or report.longrepr is not None:
+            hook = self._config.hook
+            return hook.pytest_report_to_serializable(config=self._config, report=report)
+        # Most reports are passes. The server knows these parts, and touching them costs pages.
+        fields = dict(vars(report))
+        del fields["location"], fields["keywords"]
+        return fields
+
+    def _unpack(self, data: dict[str, Any], item: pytest.Item) -> Any:
+        if "keywords" in data:
+            hook = self._config.hook
+            return hook.pytest_report_from_serializable(config=self._config, data=data)
+        keywords = dict.fromkeys(item.keywords, 1)
+        return pytest.TestReport(location=item.location, keywords=keywords, **data)
 
     def _append(self, entry: Any) -> None:
         try:
@@ -77,7 +91,7 @@ class Journal:
 
     def replay(self, listing: Listing) -> bool:
         """Hands the plugins each test's last reports. Returns whether any test ran."""
-        config, hook = self._config, self._config.hook
+        hook = self._config.hook
         entries = self._last_entries()
         self._terminal.follow()
         for key, entry in listing.entries.items():
@@ -85,7 +99,7 @@ class Journal:
                 continue
             item = entry.item
             data, warnings = entries[key]
-            reports = [hook.pytest_report_from_serializable(config=config, data=d) for d in data]
+            reports = [self._unpack(each, item) for each in data]
             hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
             for report in reports or [_unfinished_report(item)]:
                 hook.pytest_runtest_logreport(report=report)

@@ -19,6 +19,7 @@ from .pytest_listing import Listing
 from .pytest_running import Runner
 from .pytest_shared import SharedFixtures
 from .pytest_terminal import Terminal
+from .pytest_warming import warm_up
 
 OLDEST_PYTEST = 7
 
@@ -179,6 +180,7 @@ class Loop:
         journal = Journal(session.config, self._terminal)
         shared = SharedFixtures(session, self._request.all("shared"), self._listing)
         self._runner.prepare_to_fork(session.config)
+        warm_up(session)
         if shared.are_wanted() and self._agent.can_fork():
             shared.set_up()
             if not self._agent.leave_serving_to_copy():
