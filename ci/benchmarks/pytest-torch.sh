@@ -2,6 +2,7 @@
 # 300 small pytest tests that import PyTorch, beside pytest-xdist with pytest-forked.
 count=300
 python=/usr/bin/python3
+unset PYTHONDONTWRITEBYTECODE
 
 if is_stale "$cache/pytest.ini"; then
     cat >test_layers.py <<END

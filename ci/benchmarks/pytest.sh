@@ -2,6 +2,7 @@
 # 2,000 empty pytest tests, beside pytest-xdist with pytest-forked.
 count=2000
 python=/usr/bin/python3
+unset PYTHONDONTWRITEBYTECODE
 
 if is_stale "$cache/pytest.ini"; then
     for file in $(seq 20); do

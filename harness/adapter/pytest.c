@@ -203,15 +203,13 @@ static void debug_command(const struct job *job, struct string_list *arguments)
 
 static bool native_command(const struct job *job, struct string_list *arguments)
 {
-    if (job->program->variant & (USES_FORKED | USES_RANDOM_ORDER))
+    /* pytest runs a node id once, however often it is named. */
+    if (job->rounds > 1 || job->program->variant & (USES_FORKED | USES_RANDOM_ORDER))
         return false;
     add_plain_pytest(job, arguments);
     if (job->program->variant & USES_RANDOMLY)
         string_list_add(arguments, "--randomly-dont-reorganize");
-    if (job->rounds > 1)
-        string_list_add(arguments, "--keep-duplicates");
-    for (unsigned round = 0; round < job->rounds; round++)
-        add_node_ids(job, arguments);
+    add_node_ids(job, arguments);
     return true;
 }
 

@@ -52,6 +52,23 @@ Test(pytest_fork, keeps_the_seed_and_the_folder_that_a_suite_chose)
     cr_assert_str_eq(shell("find base -name file | wc -l").out, "2\n");
 }
 
+Test(pytest_fork, hides_its_warming_from_the_plugins_of_a_long_run)
+{
+    write_file("conftest.py",
+               "import pytest\n@pytest.fixture(autouse=True)\n"
+               "def noted():\n    open('log', 'a').write('fixture\\n')\n"
+               "def pytest_runtest_call():\n    open('log', 'a').write('hook\\n')\n");
+    write_file("test_many.py", "import pytest\nseen = []\n"
+                               "@pytest.mark.parametrize('n', range(100))\n"
+                               "def test_alone(n):\n    seen.append(n)\n    assert seen == [n]\n");
+    struct run run = harness("-- --junitxml=own.xml");
+    assert_exit(run, 0);
+    assert_isolation(&run, "fork");
+    cr_assert_eq(log_lines("fixture"), 100);
+    cr_assert_eq(log_lines("hook"), 100);
+    assert_contains(read_file("own.xml"), "tests=\"100\"");
+}
+
 Test(pytest_fork, runs_every_exit_handler_on_request)
 {
     copy_pytest_fixture("forking");
@@ -94,7 +111,7 @@ Test(pytest_fork, sets_shared_fixtures_up_once)
     cr_assert_eq(summary_count(&run, "passed"), 3);
     assert_contains(text_of(test_named(&run, "test_needs_a_broken_fixture"), "message"),
                     "it cannot start");
-    assert_contains(suite_output(&run), "misspelt, which is not a fixture");
+    assert_contains(run.out, "misspelt, which is not a fixture");
     cr_assert_eq(log_lines("private down"), 3);
     cr_assert_str_eq(shell("grep -v private log").out,
                      "daemon up\ngreeter up\ngreeter down\ndaemon down, alive: True\n");
@@ -132,7 +149,7 @@ Test(pytest_fork, measures_all_coverage_despite_xdist_and_forked)
     struct run run = harness("-- --cov-report=term-missing");
     assert_exit(run, 0);
     assert_isolation(&run, "fork");
-    assert_contains(suite_output(&run), "90%   14\n");
+    assert_contains(run.out, "90%   14\n");
     run = harness("-- --cov-fail-under=91");
     assert_exit(run, 1);
     assert_contains(run.out, "Total coverage: 90.00%");

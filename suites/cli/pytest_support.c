@@ -30,16 +30,6 @@ void copy_pytest_fixture(const char *name)
     assert_exit(copy, 0);
 }
 
-const char *suite_output(const struct run *run)
-{
-    size_t index;
-    json_t *suite;
-    const char *output = "";
-    json_array_foreach(json_object_get(run->json, "suites"), index, suite) output =
-        xformat("%s%s", output, text_of(suite, "output"));
-    return output;
-}
-
 void assert_isolation(const struct run *run, const char *expected)
 {
     size_t index;

@@ -13,8 +13,5 @@ void enter_pytest_folder(void);
 /* Copies the files of suites/fixtures/pytest/NAME into the test's folder. */
 void copy_pytest_fixture(const char *name);
 
-/* What the servers printed outside any test. */
-const char *suite_output(const struct run *run);
-
 /* Fails the test unless each suite ran with this isolation. */
 void assert_isolation(const struct run *run, const char *expected);

@@ -70,8 +70,8 @@ Test(pytest, follows_the_configuration_of_a_project)
     assert_contains(text_of(failed, "output"), "logged too");
     cr_assert_str_eq(text_of(test_named(&run, "test_skipped_by_marker"), "message"), "not here");
 
-    assert_contains(suite_output(&run), "UserWarning: only a warning");
-    assert_contains(suite_output(&run), "a plugin saw 14 passes");
+    assert_contains(run.out, "UserWarning: only a warning");
+    assert_contains(run.out, "a plugin saw 14 passes");
     assert_contains(read_file("own.xml"), "failures=\"4\"");
     assert_contains(read_file("own.xml"), "<property name=\"folder\"");
     assert_contains(read_file(".pytest_cache/v/cache/lastfailed"), "test_failed_assertion");
@@ -179,6 +179,14 @@ Test(pytest, takes_the_limit_of_a_timeout_marker)
     struct run run = harness(".");
     assert_status(run, "test_sleeps", "timeout");
     assert_contains(text_of(test_named(&run, "test_sleeps"), "output"), "asleep");
+}
+
+Test(pytest, opens_a_test_in_pdb)
+{
+    write_file("test_a.py", "def test_stops(answer=42):\n    pass\n" FAILING);
+    struct run run = shell("printf 'p answer + 1\\nc\\n' | harness --debug --test test_stops");
+    assert_contains(run.out, "(Pdb) 43");
+    assert_contains(run.out, "1 passed");
 }
 
 Test(pytest, uses_the_first_python_that_has_pytest)

@@ -1,9 +1,9 @@
 /* What bridge.py calls through ctypes, with the interpreter's lock held. */
 #include "agent/agent.h"
 #include "agent/fork_safety.h"
+#include "agent/python/hot_pages.h"
 #include "agent/state/state.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -27,18 +27,29 @@ AGENT_EXPORT void harness_python_exit(int status);
 
 static fork_step *before_fork, *after_fork_in_parent, *after_fork_in_child;
 static const struct agent_job *job;
+static bool is_ready_to_fork;
 
+/* No Python code runs in the server between its forks, so it gets ready once for all of them. */
 static pid_t fork_interpreter(void)
 {
-    before_fork();
+    if (!is_ready_to_fork)
+        before_fork();
+    is_ready_to_fork = true;
+    hot_pages_before_fork();
     pid_t pid = fork();
-    int cause = errno;
-    if (pid == 0)
+    if (pid == 0) {
+        is_ready_to_fork = false;
+        hot_pages_copy();
         after_fork_in_child();
-    else
-        after_fork_in_parent();
-    errno = cause;
+    }
     return pid;
+}
+
+static void stop_forking(void)
+{
+    if (is_ready_to_fork)
+        after_fork_in_parent();
+    is_ready_to_fork = false;
 }
 
 static struct server_hooks hooks = {.fork = fork_interpreter};
@@ -60,13 +71,16 @@ bool harness_python_is_serving(void)
 bool harness_python_can_fork(void)
 {
     char reason[WIRE_TEXT_BYTES];
-    return fork_safety_check(&hooks, reason, sizeof reason);
+    bool is_safe = fork_safety_check(&hooks, reason, sizeof reason);
+    stop_forking();
+    return is_safe;
 }
 
 bool harness_python_next_job(bool shares_on_purpose)
 {
     hooks.shares_on_purpose = shares_on_purpose;
     job = agent_next_job(&hooks);
+    stop_forking();
     return job != NULL;
 }
 
@@ -113,5 +127,6 @@ void harness_python_end_noting(void)
 
 void harness_python_exit(int status)
 {
+    hot_pages_report();
     exit(status);
 }

@@ -1,0 +1,171 @@
+#include "agent/python/hot_pages.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/mman.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#if defined MADV_COLLAPSE && defined SYS_process_madvise
+
+enum {
+    MOST_REGIONS = 1024,
+    MOST_RUNS = 1024, /* What one call takes. */
+    MOST_HOT_PAGES = 4096,
+    MOST_WATCHED_PAGES = 1 << 17,
+    FIRST_WITNESS = 8,  /* A short run is not worth it. */
+    WITNESS_STEP = 64,  /* Tests change as the run goes on. */
+    LAST_TWO_WROTE = 3, /* In a page's history. */
+    ENTRIES_PER_READ = 512,
+};
+
+/* In /proc/self/pagemap: the page is present, and no other process has it. */
+#define OWN_PAGE (UINT64_C(1) << 63 | UINT64_C(1) << 56)
+
+/* Shared with the children. Two that report at once can only make the guess worse. */
+static struct {
+    unsigned reports;
+    unsigned char history[MOST_WATCHED_PAGES]; /* A bit for each witness, the newest lowest. */
+} * shared;
+
+static struct region {
+    uintptr_t start;
+    size_t pages;
+} regions[MOST_REGIONS];
+static struct iovec runs[MOST_RUNS];
+static size_t region_count, run_count, page_bytes, forks;
+static unsigned reports_seen;
+static bool is_witness;
+
+static void find_regions(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL, *rest;
+    size_t room = 0, watched = 0;
+    page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    while (maps && region_count < MOST_REGIONS && getline(&line, &room, maps) > 0) {
+        uintptr_t start = strtoul(line, &rest, 16);
+        size_t pages = (strtoul(rest + 1, &rest, 16) - start) / page_bytes;
+        if (strncmp(rest, " rw-p", 5) != 0 || watched + pages > MOST_WATCHED_PAGES)
+            continue;
+        regions[region_count++] = (struct region){start, pages};
+        watched += pages;
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+}
+
+/* A part that is mostly unused stays as it is, or the server would grow. */
+static bool is_mostly_resident(void *start, size_t pages)
+{
+    unsigned char present[pages];
+    size_t count = 0;
+    if (mincore(start, pages * page_bytes, present) < 0)
+        return false;
+    for (size_t page = 0; page < pages; page++)
+        count += present[page] & 1;
+    return count >= pages - pages / 8;
+}
+
+static void make_pages_huge(void)
+{
+    size_t pages = page_bytes / sizeof(uint64_t), bytes = pages * page_bytes; /* One page table. */
+    for (size_t i = 0; i < region_count; i++) {
+        uintptr_t end = regions[i].start + regions[i].pages * page_bytes;
+        for (uintptr_t at = (regions[i].start + bytes - 1) / bytes * bytes; at + bytes <= end;
+             at += bytes) {
+            void *start = (void *)at; /* NOLINT(performance-no-int-to-ptr): the kernel's. */
+            if (is_mostly_resident(start, pages) && madvise(start, bytes, MADV_COLLAPSE) < 0 &&
+                errno == ENOMEM)
+                return;
+        }
+    }
+}
+
+static void add_page(uintptr_t address)
+{
+    struct iovec *last = run_count > 0 ? &runs[run_count - 1] : NULL;
+    if (last && (uintptr_t)last->iov_base + last->iov_len == address)
+        last->iov_len += page_bytes;
+    else if (run_count < MOST_RUNS) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's. */
+        runs[run_count++] = (struct iovec){(void *)address, page_bytes};
+}
+
+static void find_runs(void)
+{
+    const unsigned char *history = shared->history;
+    size_t hot = 0;
+    run_count = 0;
+    for (size_t i = 0; i < region_count; i++)
+        for (size_t page = 0; page < regions[i].pages; page++)
+            if ((*history++ & LAST_TWO_WROTE) == LAST_TWO_WROTE && hot++ < MOST_HOT_PAGES)
+                add_page(regions[i].start + page * page_bytes);
+}
+
+void hot_pages_before_fork(void)
+{
+    if (++forks == FIRST_WITNESS) {
+        void *memory =
+            mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        shared = memory == MAP_FAILED ? NULL : memory;
+        find_regions();
+        make_pages_huge();
+    }
+    is_witness = shared && (forks < FIRST_WITNESS + 2 || forks % WITNESS_STEP == 0);
+    if (shared && shared->reports != reports_seen) {
+        reports_seen = shared->reports;
+        find_runs();
+    }
+}
+
+void hot_pages_copy(void)
+{
+    /* Before Linux 6.13 this advice is refused, and the pages are copied as they are written. */
+    int self = is_witness || run_count == 0 ? -1 : (int)syscall(SYS_pidfd_open, getpid(), 0);
+    if (self < 0)
+        return;
+    syscall(SYS_process_madvise, self, runs, run_count, MADV_POPULATE_WRITE, 0);
+    close(self);
+}
+
+static void report_region(int pagemap, const struct region *region, unsigned char *history)
+{
+    uint64_t entries[ENTRIES_PER_READ];
+    for (size_t page = 0; page < region->pages; page++) {
+        off_t offset = (off_t)((region->start / page_bytes + page) * sizeof *entries);
+        size_t place = page % ENTRIES_PER_READ;
+        if (place == 0 && pread(pagemap, entries, sizeof entries, offset) != sizeof entries)
+            return;
+        history[page] =
+            (unsigned char)(history[page] << 1 | ((entries[place] & OWN_PAGE) == OWN_PAGE));
+    }
+}
+
+void hot_pages_report(void)
+{
+    int pagemap = is_witness ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC) : -1;
+    if (pagemap < 0)
+        return;
+    for (size_t i = 0, first = 0; i < region_count; first += regions[i++].pages)
+        report_region(pagemap, &regions[i], &shared->history[first]);
+    close(pagemap);
+    shared->reports++;
+}
+
+#else
+
+void hot_pages_before_fork(void) {}
+
+void hot_pages_copy(void) {}
+
+void hot_pages_report(void) {}
+
+#endif
