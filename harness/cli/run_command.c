@@ -172,6 +172,8 @@ static struct schedule_outcome run_schedule(struct run *run, struct runner *runn
                                        .fail_fast = run->fail_fast};
     struct schedule *schedule = schedule_new(&options, &run->portion.programs);
     runner_run(runner, schedule_source(schedule));
+    if (schedule_keep_only_clean_ups(schedule))
+        runner_run_despite_interrupt(runner, schedule_source(schedule));
     schedule_wind_up(schedule);
     runner_run(runner, schedule_source(schedule));
     return schedule_finish(schedule);

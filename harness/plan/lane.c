@@ -203,6 +203,7 @@ void lane_release(struct lane *lane)
     *lane = (struct lane){.program = lane->program,
                           .options = lane->options,
                           .state = lane->state,
+                          .has_started_test = lane->has_started_test,
                           .has_failure = lane->has_failure,
                           .is_required = lane->is_required};
 }

@@ -32,7 +32,8 @@ struct lane {
     size_t suite_count;
     struct map suites_by_id;
     unsigned jobs_out;
-    bool has_failure;
+    bool has_started_test, has_failure;
+    bool is_given_up; /* None of its tests will start any more. */
     bool is_required; /* A selected test needs it, so it runs whatever the selection says. */
 };
 

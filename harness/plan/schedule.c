@@ -21,7 +21,11 @@ struct schedule {
     struct string_list held_locks;
     unsigned listings_out, jobs_out, failures;
     size_t listed;
-    bool stopping;
+    enum {
+        TESTING,
+        CLEANING_UP,
+        CLOSING
+    } phase;
     struct schedule_outcome outcome;
 };
 
@@ -136,6 +140,7 @@ static struct job *make_test_job(struct schedule *schedule, struct choice choice
     job->new_process = job->settings->isolate != ISOLATE_FORK ||
                        !settings_start_alike(job->settings, &program->settings);
     job->keep_leftovers = program->declared.is_set_up;
+    choice.lane->has_started_test = true;
     take_from_queue(schedule, choice, job);
     string_list_add_all(&schedule->held_locks, &job->settings->locks);
     report(schedule, (struct event){EVENT_TEST_STARTED, .test = job->tests.items[0]});
@@ -150,7 +155,7 @@ static struct lane *next_unstarted(struct schedule *schedule)
         schedule->first_unstarted++;
     for (size_t i = schedule->first_unstarted; i < set->count; i++) {
         struct lane *lane = &set->lanes[i];
-        if (lane->state == LANE_UNSTARTED && ties_allow_start(set, lane))
+        if (lane->state == LANE_UNSTARTED && !lane->is_given_up && ties_allow_start(set, lane))
             return lane;
     }
     return NULL;
@@ -172,7 +177,7 @@ static struct job *make_close_job(const struct schedule *schedule)
     for (size_t i = 0; i < schedule->active.count; i++) {
         struct lane *lane = schedule->active.items[i];
         if (lane->state != LANE_OPEN || lane->unfinished > 0 || lane->jobs_out > 0 ||
-            (!schedule->stopping && !ties_allow_close(&schedule->set, lane)))
+            (schedule->phase == TESTING && !ties_allow_close(&schedule->set, lane)))
             continue;
         struct job *job = job_new(JOB_CLOSE, lane->program);
         job->owner = lane;
@@ -192,8 +197,8 @@ static bool is_more_urgent(const struct schedule *schedule, const struct lane *u
 
 static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
 {
-    struct job *job = make_close_job(schedule);
-    if (job || schedule->stopping || free->slots == 0)
+    struct job *job = schedule->phase == CLEANING_UP ? NULL : make_close_job(schedule);
+    if (job || schedule->phase == CLOSING || free->slots == 0)
         return job;
     struct choice choice = choose_test(schedule);
     /* Set-ups may hold every server, and then only their users can free one. */
@@ -301,7 +306,7 @@ static bool job_finished(struct source *source, struct job *job)
         close_finished(schedule, lane, job);
     job_free(job);
     unsigned limit = schedule->options.fail_fast;
-    return schedule->stopping ||
+    return schedule->phase != TESTING ||
            !(schedule->outcome.too_many_tests || (limit > 0 && schedule->failures >= limit));
 }
 
@@ -330,14 +335,30 @@ struct source *schedule_source(struct schedule *schedule)
     return &schedule->source;
 }
 
+static void give_up(struct schedule *schedule, struct lane *lane)
+{
+    schedule->outcome.stopped_early |= lane->state == LANE_UNSTARTED || lane->unfinished > 0;
+    lane->is_given_up = true;
+    lane_report_rest(lane);
+}
+
+bool schedule_keep_only_clean_ups(struct schedule *schedule)
+{
+    AUTO_FREE bool *is_owed = xcalloc(schedule->set.count, sizeof *is_owed);
+    if (!ties_find_owed_clean_ups(&schedule->set, is_owed))
+        return false;
+    schedule->phase = CLEANING_UP;
+    for (size_t i = 0; i < schedule->set.count; i++)
+        if (!is_owed[i])
+            give_up(schedule, &schedule->set.lanes[i]);
+    return true;
+}
+
 void schedule_wind_up(struct schedule *schedule)
 {
-    schedule->stopping = true;
-    for (size_t i = 0; i < schedule->set.count; i++) {
-        struct lane *lane = &schedule->set.lanes[i];
-        schedule->outcome.stopped_early |= lane->state == LANE_UNSTARTED || lane->unfinished > 0;
-        lane_report_rest(lane);
-    }
+    schedule->phase = CLOSING;
+    for (size_t i = 0; i < schedule->set.count; i++)
+        give_up(schedule, &schedule->set.lanes[i]);
 }
 
 struct schedule_outcome schedule_finish(struct schedule *schedule)

@@ -44,6 +44,10 @@ struct schedule *schedule_new(const struct schedule_options *options,
                               const struct program_list *programs);
 struct source *schedule_source(struct schedule *schedule);
 
+/* After runner_run: if it stopped before the clean-ups of fixtures in use, gives up all other tests
+ * and returns true. One more runner_run then runs those clean-ups. */
+bool schedule_keep_only_clean_ups(struct schedule *schedule);
+
 /* After runner_run: reports the tests that never ran, and readies the source for one more
  * runner_run that only closes the programs still open. */
 void schedule_wind_up(struct schedule *schedule);

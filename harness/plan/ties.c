@@ -11,7 +11,8 @@ static struct lane *lane_of(const struct lane_set *set, const struct program *pr
 
 static bool has_run(const struct lane *lane)
 {
-    return !lane || lane->state > LANE_OPEN || (lane->state == LANE_OPEN && lane->unfinished == 0);
+    return !lane || lane->is_given_up || lane->state > LANE_OPEN ||
+           (lane->state == LANE_OPEN && lane->unfinished == 0);
 }
 
 static bool all_have_run(const struct lane_set *set, const struct program_list *programs)
@@ -124,4 +125,18 @@ bool ties_allow_close(const struct lane_set *set, const struct lane *lane)
             return false;
     }
     return all_have_run(set, &lane->program->declared.clean_ups);
+}
+
+bool ties_find_owed_clean_ups(const struct lane_set *set, bool *is_owed)
+{
+    bool found = false;
+    for (size_t i = 0; i < set->count; i++) {
+        const struct program_list *clean_ups = &set->lanes[i].program->declared.clean_ups;
+        for (size_t j = 0; set->lanes[i].has_started_test && j < clean_ups->count; j++) {
+            const struct lane *lane = lane_of(set, clean_ups->items[j]);
+            if (!has_run(lane) && all_have_run(set, &lane->program->declared.set_ups))
+                found = is_owed[lane - set->lanes] = true;
+        }
+    }
+    return found;
 }

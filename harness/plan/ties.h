@@ -20,3 +20,7 @@ const struct program *ties_failed_set_up(const struct lane_set *set, const struc
 
 /* Whether a set-up's daemons are no longer needed. */
 bool ties_allow_close(const struct lane_set *set, const struct lane *lane);
+
+/* Marks, by their lanes' places, the clean-ups that have not run although a set-up or a user of
+ * their fixture has started. Returns whether there is one. */
+bool ties_find_owed_clean_ups(const struct lane_set *set, bool *is_owed);

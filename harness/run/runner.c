@@ -64,7 +64,7 @@ static void signal_received(uv_signal_t *handle, int number)
     struct runner *runner = handle->data;
     if (number == SIGTSTP)
         pause_run(runner);
-    else if (runner->signal)
+    else if (runner->signal_count++ > 0)
         each_started_task(runner, send_signal, SIGKILL);
     else
         runner->signal = number;
@@ -229,7 +229,7 @@ static void free_idle_sessions(struct runner *runner)
 
 static bool is_stopping(const struct runner *runner)
 {
-    return runner->cancelling || runner->signal;
+    return runner->cancelling || runner->signal_count > runner->tolerated_signals;
 }
 
 static struct job *next_job(struct runner *runner)
@@ -265,6 +265,13 @@ void runner_run(struct runner *runner, struct source *source)
     for (make_progress(runner); runner->jobs_out > 0; make_progress(runner))
         uv_run(&runner->loop, UV_RUN_ONCE);
     runner->source = NULL;
+}
+
+void runner_run_despite_interrupt(struct runner *runner, struct source *source)
+{
+    runner->tolerated_signals = runner->signal == SIGINT;
+    runner_run(runner, source);
+    runner->tolerated_signals = 0;
 }
 
 void runner_free(struct runner *runner)

@@ -28,6 +28,9 @@ unsigned runner_slots(const struct runner *runner);
  * later call with another source finds their servers warm. After a signal it starts nothing. */
 void runner_run(struct runner *runner, struct source *source);
 
+/* The same, but also after one Ctrl-C. Whoever sends another signal may not wait for long. */
+void runner_run_despite_interrupt(struct runner *runner, struct source *source);
+
 /* Runs a job of one test on this terminal, under the wrapper if there is one and else under a
  * debugger. Its program must be closed. */
 MUST_CHECK bool runner_debug(struct runner *runner, struct job *job, struct error *error);

@@ -103,7 +103,8 @@ struct runner {
     uint32_t last_task_id;
     int64_t start_us, source_tick_us, memory_check_us, tracing_us;
     bool cancelling;
-    int signal;
+    int signal; /* The first. */
+    unsigned signal_count, tolerated_signals;
 };
 
 /* Hands a task's job back to the source and frees the task. */

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <signal.h>
+
 #define PROJECTS "\"$SOURCE\"/suites/fixtures/whole"
 #define ALONE "sh -c \"mkdir alone && sleep 0.05 && rmdir alone\""
 #define DISCOVER                                                                          \
@@ -122,6 +124,52 @@ Test(cmake, a_daemon_lives_until_its_clean_up)
             "harness --test apart build && harness list build");
     cr_assert_str_eq(shell("xargs <build/log").out,
                      "start insert query stop start insert query stop start query stop\n");
+    cr_assert_eq(survivors(5), 0);
+}
+
+static struct run stop_with_a_fixture_in_use(const char *query, const char *stop,
+                                             const char *options)
+{
+    write_script("start", "sleep 600 & echo $! >pid; echo start >log");
+    write_script("query", query);
+    write_script("stop", stop);
+    configure("foreach(n start query stop)\n add_test(NAME ${n} COMMAND ${CMAKE_SOURCE_DIR}/${n})\n"
+              "endforeach()\nforeach(n later other_start other_stop)\n"
+              " add_test(NAME ${n} COMMAND sh -c \"echo ${n} >>log\")\nendforeach()\n"
+              "set_tests_properties(start PROPERTIES FIXTURES_SETUP db)\n"
+              "set_tests_properties(stop PROPERTIES FIXTURES_CLEANUP db)\n"
+              "set_tests_properties(query later PROPERTIES FIXTURES_REQUIRED db)\n"
+              "set_tests_properties(other_start PROPERTIES FIXTURES_SETUP other)\n"
+              "set_tests_properties(other_stop PROPERTIES FIXTURES_CLEANUP other)\n"
+              "set_tests_properties(later other_start PROPERTIES DEPENDS query)");
+    return shell_start("exec harness -j1 --json results.json %s build", options);
+}
+
+#define STOPS_DAEMON "kill $(cat pid) && echo stop >>log"
+#define WAITS(file) "touch " file "; sleep 600"
+
+Test(cmake, a_fixture_in_use_is_cleaned_up_after_fail_fast)
+{
+    struct run run = stop_with_a_fixture_in_use("false", STOPS_DAEMON, "--fail-fast");
+    shell_wait(&run);
+    assert_exit(run, 1);
+    assert_status(run, "stop", "passed");
+    cr_assert(json_is_false(json_object_get(run.json, "complete")));
+    cr_assert_str_eq(read_file("build/log"), "start\nstop\n");
+}
+
+Test(cmake, a_fixture_in_use_is_cleaned_up_until_a_second_ctrl_c)
+{
+    struct run run =
+        stop_with_a_fixture_in_use(WAITS("querying"), STOPS_DAEMON "; " WAITS("stopping"), "");
+    wait_for_file("build/querying");
+    kill(run.pid, SIGINT);
+    wait_for_file("build/stopping");
+    kill(run.pid, SIGINT);
+    shell_wait(&run);
+    assert_exit(run, 128 + SIGINT);
+    assert_status(run, "query", "not_run");
+    cr_assert_str_eq(read_file("build/log"), "start\nstop\n");
     cr_assert_eq(survivors(5), 0);
 }
 
