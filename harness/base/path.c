@@ -35,10 +35,15 @@ char *path_normalise(const char *path)
     return buffer_detach(&out);
 }
 
-char *path_absolute(const char *path)
+bool path_is_folder(const char *path)
 {
     struct stat status;
-    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+char *path_absolute(const char *path)
+{
+    bool is_folder = path_is_folder(path);
     AUTO_FREE char *folder = is_folder ? xstrdup(path) : path_folder(path);
     AUTO_FREE char *real = realpath(folder, NULL);
     AUTO_FREE char *joined = NULL;

@@ -1,6 +1,8 @@
 /* File names as text. Every returned string is the caller's to free, except path_name's. */
 #pragma once
 
+#include <stdbool.h>
+
 /* `path` if it is absolute, else `path` below `folder`. */
 char *path_join(const char *folder, const char *path);
 
@@ -14,6 +16,7 @@ char *path_absolute(const char *path);
 char *path_from(const char *root, const char *path);
 char *path_folder(const char *path);
 const char *path_name(const char *path);
+bool path_is_folder(const char *path);
 
 /* The first executable of this name on PATH, or NULL. A name with a slash is only checked. */
 char *path_search(const char *name);

@@ -4,10 +4,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/build_programs.h"
+#include "cli/build_pytest.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define USUAL_LIST_TIMEOUT_US (120 * SECOND_US)
@@ -26,17 +26,12 @@ struct search {
     struct map run_by_build;    /* The programs of the build folders' entries. */
     struct map passed_by_build; /* The files among their arguments. */
     struct string_list spellings;
+    struct string_list pytest_folders; /* Where those entries run every pytest test. */
     struct {
         ARRAY_OF(struct absorber);
     } absorbers;
     size_t passed_over; /* Executable files that are not suites. */
 };
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
 
 /* Keeps frameworks that walk the folders above `path` out of it. */
 static void take_path(const struct search *search, const char *path)
@@ -57,7 +52,7 @@ static bool prepare_suites(const struct search *search, struct error *error)
         struct configured_suite *suite = &config->suites.items[i];
         AUTO_FREE char *written = suite->path;
         suite->path = discovery_file_spelling(search->discovery.root, written);
-        suite->is_folder = is_folder(suite->path);
+        suite->is_folder = path_is_folder(suite->path);
         string_list_add_all(&suite->taken, &config->excludes);
         if (suite->is_folder && config_adjusting(config, suite->path) != suite)
             return error_set(error, "%s: the folder %s is the path of two suites", config->path,
@@ -112,13 +107,36 @@ static void claim_file(struct search *search, struct map *claims, const char *fo
                        const char *word)
 {
     AUTO_FREE char *path = path_join(folder, word);
-    if (access(path, F_OK) < 0 || is_folder(path))
+    if (access(path, F_OK) < 0 || path_is_folder(path))
         return;
     char *spelling = discovery_file_spelling(search->discovery.root, path);
     string_list_add_owned(&search->spellings, spelling);
     if (!map_get(claims, spelling) && text_ends_with(spelling, ".py"))
         take_path(search, spelling);
     map_put(claims, spelling, spelling);
+}
+
+static void claim_pytest_folders(struct search *search, const struct build_entry *entry)
+{
+    AUTO_STRING_LIST folders = {0};
+    build_pytest_folders(entry, &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        char *spelling = discovery_spelling(search->discovery.root, folders.items[i]);
+        string_list_add_owned(&search->pytest_folders, spelling);
+        take_path(search, spelling);
+    }
+}
+
+/* A walk that the user starts inside such a folder may reach tests that pytest's does not. */
+static bool is_claimed_by_argument(const struct search *search, const struct found_file *file)
+{
+    for (size_t i = 0; i < search->pytest_folders.count; i++) {
+        const char *folder = search->pytest_folders.items[i];
+        if (text_ends_with(file->path, ".py") && path_is_within(folder, file->path) &&
+            path_is_within(file->operand, folder))
+            return true;
+    }
+    return map_get(&search->passed_by_build, file->path);
 }
 
 /* What a build folder runs, even from the source tree, must not run a second time. */
@@ -133,6 +151,7 @@ static void claim_files(struct search *search, const struct build_folder *build)
         for (size_t j = 0; j < settings->arguments.count; j++)
             claim_file(search, &search->passed_by_build, settings->directory,
                        settings->arguments.items[j]);
+        claim_pytest_folders(search, entry);
     }
 }
 
@@ -210,7 +229,7 @@ static bool add_found_file(struct search *search, const struct found_file *file,
 {
     if (is_configured_file(search->config, file->path) ||
         map_get(&search->run_by_build, file->path) ||
-        (!file->named && map_get(&search->passed_by_build, file->path)))
+        (!file->named && is_claimed_by_argument(search, file)))
         return true;
     const struct configured_suite *suite = config_adjusting(search->config, file->path);
     struct program *program = recognise(search, *file, suite);
@@ -273,6 +292,7 @@ static void search_release(struct search *search)
     map_release(&search->run_by_build);
     map_release(&search->passed_by_build);
     string_list_release(&search->spellings);
+    string_list_release(&search->pytest_folders);
 }
 
 static void describe_passed_over(size_t count, struct buffer *out)

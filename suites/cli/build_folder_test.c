@@ -277,6 +277,33 @@ Test(cmake, nothing_runs_twice_and_the_configuration_ranks_higher)
     assert_status(run, "build@ours::ours", "passed");
 }
 
+Test(cmake, a_folder_that_an_entry_gives_to_pytest_runs_once)
+{
+    static const struct {
+        const char *words;
+        size_t found; /* Of the two tests, by the walk. */
+    } cases[] = {
+        {"-vx --cov other -ra tests", 1},
+        {"--tb=short", 0},
+        {"tests -k inner", 2},
+    };
+    require("/usr/bin/python3 -c 'import pytest'", "pytest");
+    succeed("mkdir tests other");
+    write_file("pytest.ini", "[pytest]\ntestpaths = tests other\n");
+    write_file("tests/test_inner.py", "def test_inner(): pass\n");
+    write_file("other/test_outer.py", "def test_outer(): pass\n");
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        AUTO_FREE char *entry =
+            xformat("add_test(NAME python COMMAND /usr/bin/python3 -m pytest %s "
+                    "WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})",
+                    cases[i].words);
+        configure(entry);
+        struct run run = shell("harness list --json results.json --python /usr/bin/python3");
+        assert_exit(run, 0);
+        cr_expect_eq(test_count(&run), 1 + cases[i].found, "%s: %s", cases[i].words, run.out);
+    }
+}
+
 Test(cmake, the_configuration_that_is_built_is_taken)
 {
     require("command -v ninja", "Ninja");

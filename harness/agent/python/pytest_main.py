@@ -89,15 +89,31 @@ class Walk:
                     return True
         return False
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        if any((text + "/").startswith(f"{collection_path}/") for text in self._inputs):
-            return None
-        path = str(collection_path)
+    def _leads_to_input(self, path: Path) -> bool:
+        return any((text + "/").startswith(os.path.join(path, "")) for text in self._inputs)
+
+    def _is_excluded(self, path: str) -> bool:
         if path.startswith(self._ids_root + "/"):
             path = os.path.relpath(path, self._ids_root)
-        is_excluded = any(exclude.fullmatch(path) for exclude in self._excludes)
-        return True if is_excluded or self._is_other_root(collection_path) else None
+        return any(exclude.fullmatch(path) for exclude in self._excludes)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        if self._leads_to_input(collection_path):
+            return None
+        is_ignored = self._is_excluded(str(collection_path))
+        return True if is_ignored or self._is_other_root(collection_path) else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        """pytest asks nobody whether to ignore its arguments, which may come from `testpaths`."""
+        config = session.config
+        config.args = [text for text in config.args if not self._is_below_excluded(text)]
+
+    def _is_below_excluded(self, argument: str) -> bool:
+        path = Path(os.path.abspath(argument))
+        below = (each for each in (path, *path.parents) if not self._leads_to_input(each))
+        return any(self._is_excluded(str(each)) for each in below)
 
 
 class Loop:
