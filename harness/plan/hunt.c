@@ -15,7 +15,7 @@ enum {
 struct hunted {
     enum status alone;
     bool is_settled;
-    bool is_left_out; /* It is skipped or hangs, so it has no place in an order. */
+    bool is_left_out; /* It is skipped or hangs, so no pairs are made with it. */
 };
 
 struct hunt {
@@ -74,7 +74,7 @@ static void examine(struct hunt *hunt, const struct trial *trial)
         struct step step = trial->steps.items[i];
         const struct hunted *test = &hunt->tests[step.test];
         bool has_failed = status_is_failure(step.status);
-        if (i > 0)
+        if (i > 0 && !test->is_left_out && !hunt->tests[trial->steps.items[i - 1].test].is_left_out)
             pairs_add(&hunt->pairs, hunt->member_number[trial->steps.items[i - 1].test],
                       hunt->member_number[step.test]);
         if (test->is_settled ||
@@ -125,6 +125,17 @@ static struct order members_of(const struct hunt *hunt, struct order order)
     size_t kept = 0;
     for (size_t i = 0; i < order.count; i++)
         if (!hunt->tests[order.items[i]].is_left_out)
+            order.items[kept++] = order.items[i];
+    order.count = kept;
+    return order;
+}
+
+/* A test may pollute before it skips itself. Takes the order. */
+static struct order without_hanging(const struct hunt *hunt, struct order order)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < order.count; i++)
+        if (hunt->tests[order.items[i]].alone != STATUS_TIMEOUT)
             order.items[kept++] = order.items[i];
     order.count = kept;
     return order;
@@ -182,15 +193,19 @@ static void run_again_uncut(struct hunt *hunt, const struct trial_list *cut, siz
 static void run_both_ways(struct hunt *hunt)
 {
     AUTO_TRIALS trials = {0};
+    AUTO_ORDER declared = without_hanging(hunt, order_declared(hunt->lab->count));
+    if (declared.count < 2)
+        return;
     if (owns(hunt, 0))
-        trial_list_add(&trials, order_copy(&hunt->members));
+        trial_list_add(&trials, order_copy(&declared));
     if (owns(hunt, 1)) {
-        struct order opposite = order_copy(&hunt->members);
+        struct order opposite = order_copy(&declared);
         order_reverse(&opposite);
         bool is_exact = seed_fit(hunt->lab, &opposite);
         trial_list_add(&trials, opposite);
         for (int i = 0; !is_exact && i < SHUFFLES_FOR_OPPOSITE; i++)
-            trial_list_add(&trials, members_of(hunt, seed_random_order(hunt->lab, &hunt->random)));
+            trial_list_add(&trials,
+                           without_hanging(hunt, seed_random_order(hunt->lab, &hunt->random)));
     }
     size_t planned = trials.count;
     run_orders(hunt, &trials);
@@ -201,8 +216,7 @@ void hunt_cheap_steps(struct hunt *hunt)
 {
     AUTO_TRIALS trials = {0};
     run_each_alone(hunt);
-    if (hunt->members.count > 1)
-        run_both_ways(hunt);
+    run_both_ways(hunt);
     if (hunt->lab->can_repeat)
         add_each_test(hunt, true, &trials);
     run_orders(hunt, &trials);

@@ -15,6 +15,8 @@ enum {
     LONGEST_NAME = 200,
     LONGEST_USER = 80,
     MOST_CHANGES_PER_LIBRARY = 2000,
+    /* The agent skips the middle of a long change, at a place that depends on the neighbours. */
+    MOST_DIGESTED_BYTES = 256,
     UNNAMED_BYTES = 4, /* What is taken for one variable where there is no symbol. */
 };
 
@@ -25,6 +27,7 @@ struct spot {
     struct variable *variable; /* NULL if it has no symbol. */
     const char *user;          /* Then the symbol of a function that uses it, or NULL. */
     uint64_t offset, first_change, digest;
+    size_t digested_bytes;
     bool is_thread_local, changed_itself, had_value;
 };
 
@@ -84,7 +87,7 @@ static void add_line(struct library *library, const struct wire_record *record)
         struct spot *spot = spot_at(library, offset, line.is_thread_local);
         spot->had_value |= !(line.was_zero >> i & 1);
         spot->changed_itself |= changed;
-        if (changed)
+        if (changed && spot->digested_bytes++ < MOST_DIGESTED_BYTES)
             spot->digest = (spot->digest ^ (offset << 8 | line.bytes[i])) * UINT64_C(0x100000001b3);
     }
 }

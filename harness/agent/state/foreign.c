@@ -9,13 +9,30 @@ enum {
     SMALLEST_TEST_INFO = 160,
     LARGEST_TEST_INFO = 400,
     PYTHON_TYPE_WORDS = 51,
+    STRING_WORDS = 4,
+    MOST_FLAGS = 8,
 };
 
 static bool is_interpreter;
 static uintptr_t python_type; /* The address of `type`. */
 
-void foreign_prepare(bool in_interpreter)
+/* The values of the job's GoogleTest flags. */
+static struct {
+    const char *text;
+    size_t length;
+} flags[MOST_FLAGS];
+static size_t flag_count;
+
+void foreign_prepare(const struct agent_job *job, bool in_interpreter)
 {
+    /* If main has begun, it has taken its flags out, and they are stored already. */
+    for (int i = 0; i < job->argc && job->argv[i] && flag_count < MOST_FLAGS; i++) {
+        const char *sign = strchr(job->argv[i], '=');
+        if (!sign || !sign[1] || strncmp(job->argv[i], "--gtest_", strlen("--gtest_")) != 0)
+            continue;
+        flags[flag_count].text = sign + 1;
+        flags[flag_count++].length = strlen(sign + 1);
+    }
     is_interpreter = in_interpreter;
     python_type = (uintptr_t)dlsym(RTLD_DEFAULT, "PyType_Type");
     dlerror();
@@ -95,8 +112,21 @@ bool foreign_block(const struct block *block)
            (!is_interpreter && is_test_info(block));
 }
 
+/* Without symbols the state is noted before main, which then stores the flags. libstdc++'s string
+ * starts with the address and the length of its text. */
+static bool is_flag_string(uintptr_t address)
+{
+    for (size_t i = 0; i < flag_count; i++)
+        if (word_at(address + WORD_BYTES) == flags[i].length &&
+            text_at_starts_with(word_at(address), flags[i].text))
+            return true;
+    return false;
+}
+
 size_t foreign_static_bytes(uintptr_t address, uintptr_t end)
 {
+    if (end - address >= STRING_WORDS * WORD_BYTES && is_flag_string(address))
+        return STRING_WORDS * WORD_BYTES;
     size_t bytes = PYTHON_TYPE_WORDS * WORD_BYTES;
     bool is_type = python_type && end - address >= bytes && word_at(address) > 0 &&
                    word_at(address + 2 * WORD_BYTES) == 0 &&       /* Its number of items. */

@@ -3,6 +3,7 @@
 #include "agent/state/support.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fpu_control.h>
 #include <limits.h>
@@ -13,6 +14,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -131,6 +133,20 @@ static void add_random_state(struct pile *facts)
     add(facts, "random", "state of rand()", digest);
 }
 
+/* A locale object is one pointer, and by default a copy of the global one. */
+static void add_cxx_locale(struct pile *facts, const char *constructor, const char *destructor)
+{
+    void (*construct)(uintptr_t *) = (void (*)(uintptr_t *))dlsym(RTLD_DEFAULT, constructor);
+    void (*destroy)(uintptr_t *) = (void (*)(uintptr_t *))dlsym(RTLD_DEFAULT, destructor);
+    uintptr_t locale;
+    dlerror();
+    if (!construct || !destroy)
+        return;
+    construct(&locale);
+    add_keyed(facts, "locale", digest_of_text(constructor), "global locale of C++", locale);
+    destroy(&locale);
+}
+
 static void add_descriptor(struct pile *facts, int folder, const char *number)
 {
     char target[NAME_BYTES] = "";
@@ -186,6 +202,9 @@ static void add_all(struct pile *facts)
         getcwd(directory, sizeof directory) ? digest_of_text(directory) : 0);
     add(facts, "locale", "locale",
         digest_add(digest_of_text(locale ? locale : ""), (uintptr_t)uselocale(NULL)));
+    add_cxx_locale(facts, "_ZNSt6localeC1Ev", "_ZNSt6localeD1Ev");
+    add_cxx_locale(facts, "_ZNSt3__16localeC1Ev", "_ZNSt3__16localeD1Ev");
+    add(facts, "setting", "time zone", (uint64_t)timezone);
     add_floating_point(facts);
     add_signals(facts);
     add_limits(facts);
@@ -196,6 +215,7 @@ static void add_all(struct pile *facts)
 
 void process_remember(void)
 {
+    tzset(); /* Or its first use would count as a change. */
     add_all(&before);
 }
 
@@ -223,7 +243,8 @@ void process_report(const struct agent_job *job)
     add_all(&after);
     for (size_t i = 0; i < after.count; i++) {
         const struct fact *now = (struct fact *)after.items + i, *old = counterpart(&before, now);
-        if (!old || old->digest != now->digest)
+        /* A locale is new only because a test loaded the C++ library. */
+        if (old ? old->digest != now->digest : strcmp(now->kind, "locale") != 0)
             report(job, now, "");
     }
     for (size_t i = 0; i < before.count; i++) {

@@ -17,7 +17,7 @@ void state_begin(const struct agent_job *job, bool in_interpreter)
         return;
     noted_job = job;
     process_remember();
-    foreign_prepare(in_interpreter);
+    foreign_prepare(job, in_interpreter);
     heap_prepare();
     has_memory = regions_read();
     if (!has_memory)

@@ -1,14 +1,11 @@
 /* From a conclusion to a finding: what the culprits left changed, and how to see the failure. */
 #include "base/clock.h"
 #include "cli/order/reproduce.h"
+#include "plan/controls.h"
 #include "plan/suspects.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    HARMLESS_TESTS = 3
-};
 
 struct noting {
     struct process_lab *lab;
@@ -34,58 +31,66 @@ static void noting_job_finished(void *context, struct job *job)
     job->state = (struct state_list){0};
 }
 
-/* It has only ever passed, and no finding involves it. */
-static bool seems_harmless(const struct process_lab *lab, size_t number)
+/* First those whose state is known already, and then some from all over the suite. */
+static struct order control_candidates(const struct process_lab *lab)
 {
-    const struct finding_list *findings = &lab->study->findings.list;
-    for (size_t i = 0; i < findings->count; i++)
-        for (size_t j = 0; j < findings->items[i].culprits.count; j++)
-            if (findings->items[i].culprits.items[j] == lab->tests.items[number])
-                return false;
-    return lab->records[number].has_passed && !lab->records[number].has_failed;
+    AUTO_ORDER all = order_declared(lab->tests.count);
+    struct order candidates = {0};
+    uint64_t random = 0;
+    order_shuffle(&all, &random);
+    for (size_t i = 0; i < all.count; i++)
+        if (lab->records[i].is_noted && lab->records[i].has_passed)
+            ARRAY_PUSH(&candidates, i);
+    for (int has_failed = 0; has_failed < 2; has_failed++)
+        for (size_t i = 0; i < all.count; i++)
+            if (lab->records[all.items[i]].has_passed &&
+                lab->records[all.items[i]].has_failed == has_failed)
+                ARRAY_PUSH(&candidates, all.items[i]);
+    return candidates;
 }
 
-/* One from each part of the suite, and if possible one that was noted for an earlier finding. */
-static struct order choose_harmless(const struct process_lab *lab)
+/* Notes what the culprits leave changed together, and what each of the others does alone. */
+static void note_states(struct process_lab *lab, const struct order *culprits,
+                        const struct order *others, struct state_list *left)
 {
-    struct order chosen = {0};
-    for (size_t part = 0; part < HARMLESS_TESTS; part++) {
-        size_t best = SIZE_MAX, end = lab->tests.count * (part + 1) / HARMLESS_TESTS;
-        for (size_t i = lab->tests.count * part / HARMLESS_TESTS; i < end; i++)
-            if ((best == SIZE_MAX || lab->records[i].is_noted) && seems_harmless(lab, i))
-                best = i;
-        if (best != SIZE_MAX)
-            ARRAY_PUSH(&chosen, best);
-    }
-    return chosen;
-}
-
-static void name_state(struct process_lab *lab, const struct order *culprits,
-                       struct state_list *out)
-{
-    AUTO_ORDER harmless = choose_harmless(lab);
-    struct state_list left = {0}, usual[HARMLESS_TESTS], *states[HARMLESS_TESTS + 1] = {&left};
-    struct order orders[HARMLESS_TESTS + 1] = {*culprits};
+    struct state_list *states[MOST_CONTROLS + 2] = {left};
+    struct order orders[MOST_CONTROLS + 2] = {*culprits};
     size_t count = 1;
-    for (size_t i = 0; i < harmless.count; i++) {
-        struct test_record *record = &lab->records[harmless.items[i]];
+    if (order_is_declared(culprits)) /* A framework may also seed rand() with it. */
+        orders[0].seed = 0;
+    for (size_t i = 0; i < others->count; i++) {
+        struct test_record *record = &lab->records[others->items[i]];
         if (record->is_noted)
             continue;
         record->is_noted = true;
-        orders[count] = (struct order){.items = &harmless.items[i], .count = 1};
+        orders[count] = (struct order){.items = &others->items[i], .count = 1};
         states[count++] = &record->state;
     }
-    study_set_activity(lab->study, "looking for what was left changed");
     study_run(lab->study, &(struct job_feed){.program = lab->tests.items[0]->suite->program,
                                              .count = count,
                                              .width = lab->lab.width,
                                              .context = &(struct noting){lab, orders, states},
                                              .make = make_noting_job,
                                              .finished = noting_job_finished});
-    for (size_t i = 0; i < harmless.count; i++)
-        usual[i] = lab->records[harmless.items[i]].state;
+}
+
+static void name_state(struct process_lab *lab, const struct conclusion *conclusion,
+                       const struct order *culprits, struct state_list *out)
+{
+    struct state_list left = {0}, usual[MOST_CONTROLS];
+    study_set_activity(lab->study, "looking for what was left changed");
+    AUTO_ORDER candidates = control_candidates(lab);
+    AUTO_ORDER others = controls_choose(&lab->lab, conclusion, &candidates);
+    size_t control_count = others.count;
+    if (conclusion->kind == FINDING_VICTIM)
+        ARRAY_PUSH(&others, conclusion->test);
+    note_states(lab, culprits, &others, &left);
+    for (size_t i = 0; i < control_count; i++)
+        usual[i] = lab->records[others.items[i]].state;
+    if (conclusion->kind == FINDING_VICTIM)
+        suspects_discount(&left, &lab->records[conclusion->test].state);
     if (!study_is_stopped(lab->study))
-        suspects_rank(&left, usual, harmless.count, out);
+        suspects_rank(&left, usual, control_count, out);
     state_list_release(&left);
 }
 
@@ -111,16 +116,18 @@ void process_lab_report(struct process_lab *lab, const struct conclusion *conclu
                                 .across_processes = lab->apart,
                                 .reproduce = reproduce_command(lab, conclusion),
                                 .failure = xstrdup_optional(lab->records[conclusion->test].failure),
-                                .evidence = conclusion->evidence,
-                                .duration_us = clock_now_us() - lab->inquiry_start_us});
+                                .evidence = conclusion->evidence});
     struct finding *finding = &findings->list.items[findings->list.count - 1];
+    size_t trials_before = lab->lab.trials;
     if (finding_kind_has_culprits(conclusion->kind)) {
         AUTO_ORDER culprits = order_copy(&conclusion->culprits);
         if (conclusion->kind == FINDING_SELF)
             ARRAY_PUSH(&culprits, conclusion->test);
         add_tests(lab, &culprits, &finding->culprits);
         if (!lab->apart)
-            name_state(lab, &culprits, &finding->state);
+            name_state(lab, conclusion, &culprits, &finding->state);
     }
+    finding->evidence.trials += lab->lab.trials - trials_before;
+    finding->duration_us = clock_now_us() - lab->inquiry_start_us;
     findings_console_print(&lab->study->console, finding);
 }
