@@ -32,7 +32,8 @@ include harness/opinfo/local.am
 include suites/local.am
 
 schemadir = $(pkgdatadir)/schemas
-dist_schema_DATA = docs/schemas/harness.schema.json docs/schemas/results.schema.json
+dist_schema_DATA = docs/schemas/findings.schema.json \
+	docs/schemas/harness.schema.json docs/schemas/results.schema.json
 
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs

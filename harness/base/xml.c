@@ -67,23 +67,22 @@ static void text_found(void *data, const xmlChar *text, int length)
         reading->visitor->text(reading->context, (const char *)text, (size_t)length);
 }
 
-static bool read_repaired(const char *path, struct buffer *text, struct error *error)
+bool xml_read(const char *path, const struct xml_visitor *visitor, void *context,
+              struct error *error)
 {
     AUTO_BUFFER bytes = {0};
     if (!file_read(path, LARGEST_FILE, &bytes, error))
         return false;
     AUTO_FREE char *repaired = text_repaired(bytes.data, bytes.length);
     buffer_release(&bytes);
-    text_add_printable(text, repaired);
-    return true;
+    return xml_read_text(path, repaired, visitor, context, error);
 }
 
-bool xml_read(const char *path, const struct xml_visitor *visitor, void *context,
-              struct error *error)
+bool xml_read_text(const char *path, const char *repaired, const struct xml_visitor *visitor,
+                   void *context, struct error *error)
 {
     AUTO_BUFFER text = {0};
-    if (!read_repaired(path, &text, error))
-        return false;
+    text_add_printable(&text, repaired);
     struct reading reading = {visitor, context};
     xmlSAXHandler handler = {.initialized = XML_SAX2_MAGIC,
                              .startElementNs = element_opened,

@@ -26,3 +26,8 @@ struct xml_visitor {
  * or fetched. */
 MUST_CHECK bool xml_read(const char *path, const struct xml_visitor *visitor, void *context,
                          struct error *error);
+
+/* The same for a file that has been read and repaired already. `path` is only for messages. */
+MUST_CHECK bool xml_read_text(const char *path, const char *repaired,
+                              const struct xml_visitor *visitor, void *context,
+                              struct error *error);

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/order/checkpoint.h"
 #include "cli/order/order_file.h"
+#include "cli/order/process_lab.h"
 #include "cli/order/run_once.h"
 #include "plan/seeds.h"
 
@@ -24,6 +25,7 @@ struct bisection {
     bool once;
 
     uint32_t seed;
+    struct order_file file;
     struct checkpoint checkpoint;
     int64_t save_due_us;
 };
@@ -32,8 +34,8 @@ struct bisection {
 
 static const struct option bisect_options[] = {
     {"test", "TEST", "the id or name of the test that fails", OPTION_LIST, AT(wanted)},
-    {"from", "FILE", "start from the order in this log, JUnit file or results file", OPTION_TEXT,
-     AT(from)},
+    {"from", "FILE", "start from the order in a log, JUnit or results; - is standard input",
+     OPTION_TEXT, AT(from)},
     {"shuffle", "SEED", "start from this seed's order", OPTION_TEXT, AT(shuffle), .implied = ""},
     {"filter", "GLOB", "suspect only tests that match; repeats", OPTION_LIST,
      AT(study.workspace.selection.filters)},
@@ -58,13 +60,11 @@ static bool read_options(struct bisection *bisection, struct error *error)
         return error_set(error, "--from cannot be used with --%s", shuffle ? "shuffle" : "once");
     if (bisection->once && bisection->study.reports.json)
         return error_set(error, "--once has no findings for --json");
-    if (bisection->from && access(bisection->from, R_OK) < 0)
-        return error_set_errno(error, "cannot read %s", bisection->from);
     if (shuffle && !*shuffle)
         bisection->seed = (uint32_t)random_below(&entropy, LARGEST_SHUFFLE_SEED) + 1;
     else if (shuffle && !parse_count(shuffle, 1, UINT32_MAX, &bisection->seed))
         return error_set(error, "--shuffle takes a whole number from 1, not '%s'", shuffle);
-    return true;
+    return !bisection->from || order_file_load(&bisection->file, bisection->from, error);
 }
 
 static void report_missing(struct study *study, const char *wanted)
@@ -144,11 +144,13 @@ static struct order shuffled_by_harness(const struct test_list *tests, uint32_t 
     return order;
 }
 
-static bool read_start(struct process_lab *lab, const char *path, size_t test, struct order *start)
+static bool read_start(struct process_lab *lab, const struct order_file *file, size_t test,
+                       struct order *start)
 {
+    const char *path = file->name;
     struct logged_order logged;
     struct error error;
-    bool is_read = order_file_read(path, &lab->tests, test, lab->apart, &logged, &error);
+    bool is_read = order_file_read(file, &lab->tests, test, lab->apart, &logged, &error);
     order_replace(start, logged.order);
     if (!is_read) {
         study_fail(lab->study, "%s", error.message);
@@ -168,26 +170,11 @@ static bool read_start(struct process_lab *lab, const char *path, size_t test, s
     return true;
 }
 
-static bool choose_start(struct bisection *bisection, struct process_lab *lab, size_t test,
+static bool choose_start(const struct bisection *bisection, struct process_lab *lab, size_t test,
                          struct order *start)
 {
-    const char *path = bisection->checkpoint.path;
-    enum checkpoint_state state = checkpoint_load(&bisection->checkpoint, lab, start);
-    if (state == CHECKPOINT_TOO_NEW) {
-        study_fail(lab->study, "%s has a format that needs a newer harness", path);
-        return false;
-    }
-    if (state == CHECKPOINT_LOADED && order_find(start, test) == start->count) {
-        study_say(lab->study, "resuming from a checkpoint with %zu suspect%s", start->count,
-                  text_plural(start->count));
-        ARRAY_PUSH(start, test);
-        return true;
-    }
-    if (state == CHECKPOINT_STALE)
-        study_say(lab->study,
-                  "the suite or the order has changed since the checkpoint; starting anew");
     if (bisection->from)
-        return read_start(lab, bisection->from, test, start);
+        return read_start(lab, &bisection->file, test, start);
     if (!bisection->seed)
         order_replace(start, order_declared(lab->tests.count));
     else if (lab->lab.follows_any_order)
@@ -195,6 +182,30 @@ static bool choose_start(struct bisection *bisection, struct process_lab *lab, s
     else
         order_replace(start, seed_order(&lab->lab, bisection->seed));
     return true;
+}
+
+/* Replaces the start with a checkpoint's suspects, if there is one that began from it. */
+static bool resume(struct bisection *bisection, struct process_lab *lab, size_t test,
+                   struct order *start)
+{
+    struct study *study = lab->study;
+    bool is_any_order = bisection->shuffle && !*bisection->shuffle;
+    AUTO_ORDER suspects = {0};
+    free(bisection->checkpoint.path);
+    bisection->checkpoint = checkpoint_for(study->workspace.root, &lab->tests, test, lab->apart,
+                                           is_any_order ? &(struct order){0} : start);
+    enum checkpoint_state state = checkpoint_load(&bisection->checkpoint, &suspects);
+    if (state == CHECKPOINT_TOO_NEW)
+        study_fail(study, "%s has a format that needs a newer harness", bisection->checkpoint.path);
+    if (state == CHECKPOINT_STALE)
+        study_say(study, "the suite or the order has changed since the checkpoint; starting anew");
+    if (state == CHECKPOINT_LOADED && order_find(&suspects, test) == suspects.count) {
+        study_say(study, "resuming from a checkpoint with %zu suspect%s", suspects.count,
+                  text_plural(suspects.count));
+        order_replace(start, order_copy(&suspects));
+        ARRAY_PUSH(start, test);
+    }
+    return state != CHECKPOINT_TOO_NEW;
 }
 
 /* Saves now and then on the way too, for a process that is killed outright. */
@@ -205,7 +216,7 @@ static void note_suspects(struct lab *base, size_t test, const struct order *sus
     struct error ignored;
     process_lab_show_suspects(base, test, suspects);
     if (!suspects || (suspects->count > 0 && clock_now_us() >= bisection->save_due_us &&
-                      checkpoint_save(&bisection->checkpoint, lab, suspects, &ignored)))
+                      checkpoint_save(&bisection->checkpoint, suspects, &ignored)))
         bisection->save_due_us = clock_now_us() + SAVE_INTERVAL_US;
 }
 
@@ -215,7 +226,7 @@ static void save_unfinished(struct bisection *bisection, struct process_lab *lab
     struct error error;
     if (suspects->count == 0)
         return;
-    if (checkpoint_save(&bisection->checkpoint, lab, suspects, &error))
+    if (checkpoint_save(&bisection->checkpoint, suspects, &error))
         study_say(lab->study, "the same command will go on from here");
     else
         command_warn("no checkpoint: %s", error.message);
@@ -225,7 +236,7 @@ static void save_unfinished(struct bisection *bisection, struct process_lab *lab
 static bool bisect_in_lab(struct bisection *bisection, struct process_lab *lab, size_t test)
 {
     AUTO_ORDER start = {0};
-    if (!choose_start(bisection, lab, test, &start))
+    if (!choose_start(bisection, lab, test, &start) || !resume(bisection, lab, test, &start))
         return true;
     lab->owner = bisection;
     lab->lab.narrowed = note_suspects;
@@ -256,10 +267,7 @@ static bool bisect_test(struct bisection *bisection, const struct test *test, bo
 {
     struct process_lab lab;
     size_t number = open_lab(&lab, &bisection->study, test, apart);
-    const char *origin = bisection->from ? bisection->from : bisection->shuffle;
-    bisection->checkpoint = checkpoint_for(&lab, number, origin ? origin : "");
     bool is_final = bisect_in_lab(bisection, &lab, number);
-    free(bisection->checkpoint.path);
     process_lab_release(&lab);
     return is_final;
 }
@@ -316,6 +324,8 @@ int bisect_command(int argc, char **argv)
     int status;
     if (command_line_parse(&line, argc, argv, &status))
         status = bisect_line(&bisection, &line);
+    free(bisection.checkpoint.path);
+    order_file_release(&bisection.file);
     study_release(&bisection.study);
     command_line_release(&line);
     return status;

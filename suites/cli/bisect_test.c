@@ -33,7 +33,7 @@ static int fail_in_ci(const char *count)
     return 0;
 }
 
-/* With no search for an order, there are about 22 trials and one for each halving. */
+/* With no search for an order, there are about 25 trials and one for each halving. */
 static void assert_straight_to_polluter(const char *options, json_int_t most_trials)
 {
     struct run run = search("bisect", "-j1 --test " VICTIM " %s " MANY, options);
@@ -57,11 +57,28 @@ Test(bisect, starts_from_any_record_of_a_gtest_run)
           ">decorated");
     shell("harness --isolate none --shuffle=%d --exclude 'memory.*' --json run.json " MANY, seed);
     write_file("names", "group1.test100\n  " POLLUTER " \n\n" VICTIM "\n");
-    assert_straight_to_polluter("--from decorated", 30);
-    assert_straight_to_polluter("--from junit.xml", 30);
-    assert_straight_to_polluter("--from run.json", 30);
-    assert_straight_to_polluter("--from names", 23);
-    assert_straight_to_polluter(xformat("--exclude 'memory.*' --shuffle=%d", seed), 30);
+    shell(
+        "sed 's/\\x1b/^[/g; s/^/test\\tRun\\t/; s/  */ /g' log >pasted; iconv -t UTF-16 log >wide");
+    assert_straight_to_polluter("--from decorated", 33);
+    assert_straight_to_polluter("--from pasted", 33);
+    assert_straight_to_polluter("--from wide", 33);
+    assert_straight_to_polluter("--from - <log", 33);
+    assert_straight_to_polluter("--from .harness/latest.jsonl", 33);
+    assert_straight_to_polluter("--from junit.xml", 33);
+    assert_straight_to_polluter("--from run.json", 33);
+    assert_straight_to_polluter("--from names", 24);
+    assert_straight_to_polluter(xformat("--exclude 'memory.*' --shuffle=%d", seed), 33);
+}
+
+Test(bisect, starts_from_the_order_of_a_shuffled_run)
+{
+    for (int seed = 1; seed <= 6; seed++) {
+        const char *tests = "--filter '*/a_as*' --filter '*/c_*' " CRITERION;
+        bool has_failed = harness("--isolate none --shuffle=%d %s", seed, tests).status == 1;
+        struct run run =
+            search("bisect", "-j1 --test plain/a_assumes_precision --shuffle=%d %s", seed, tests);
+        cr_assert_eq(trials_of(&run) == 21, has_failed, "seed %d: %s", seed, run.out);
+    }
 }
 
 Test(bisect, searches_when_the_declared_order_passes)
@@ -164,7 +181,9 @@ Test(bisect, refuses_bad_input_by_its_cause)
         {"--test plain/d_loads --from absent a", "cannot read absent"},
         {"--test plain/d_loads --from prose a", "prose names no test of this suite"},
         {"--test plain/d_loads --from other a", "other does not mention plain/d_loads"},
-        {"--test plain/d_loads --from newer a", "format 2, which needs a newer harness"},
+        {"--test plain/d_loads --from newer a",
+         "newer has format 2, but this harness reads only format 1"},
+        {"--test plain/d_loads --from . a", "cannot read .: Is a directory"},
         {"--test plain/d_loads --from other --shuffle=1 a", "cannot be used with --shuffle"},
         {"--test plain/d_loads --reset 'exit 3' a", "--reset command exited with status 3"},
     };
@@ -199,7 +218,7 @@ Test(bisect_pytest, starts_from_pytests_own_records_across_files)
             search("bisect", "-j1 --test '%s' --from %s tests", victim, i ? "log" : "junit.xml");
         json_t *finding = assert_finding(&run, victim, "victim", "test_overrides");
         assert_lacks(run.out, "left out");
-        cr_assert_leq(trials_of(&run), 23, "%s", run.out);
+        cr_assert_leq(trials_of(&run), 24, "%s", run.out);
         if (i == 0)
             assert_reproduces(finding, "1 failed, 1 passed");
     }

@@ -8,7 +8,6 @@
 
 #define GTEST ORDER_FIXTURE("order_gtest")
 #define CRITERION ORDER_FIXTURE("order_criterion")
-#define NO_BUDGET "--budget 0.001 "
 
 CLI_SUITE(hunt);
 PYTEST_SUITE(hunt_pytest);
@@ -167,6 +166,16 @@ Test(hunt, writes_its_findings_when_interrupted)
     cr_assert(run.json && !is_complete(&run));
     assert_contains(run.out, "the hunt is not complete");
     cr_assert_eq(survivors(5), 0);
+}
+
+Test(hunt, writes_what_the_schema_describes)
+{
+    require("/usr/bin/python3 -c 'import jsonschema'", "python3-jsonschema");
+    struct run run = search("hunt", NO_BUDGET "--shard 1/1 --filter 'plain/f_*' " CRITERION);
+    cr_assert_eq(finding_count(&run), 1);
+    run = shell("/usr/bin/python3 -m jsonschema -i results.json "
+                "\"$SOURCE\"/docs/schemas/findings.schema.json");
+    assert_exit(run, 0);
 }
 
 Test(hunt, has_no_answer_without_tests)

@@ -4,6 +4,7 @@
 #include "support.h"
 
 #define ORDER_FIXTURE(name) "\"$FIXTURES\"/order/" name ".suite"
+#define NO_BUDGET "--budget 0.001 "
 
 /* Runs harness with these shell words, of which the first is the command. `json` is its findings.
  */

@@ -6,6 +6,8 @@
 #include "agent/wire.h"
 #include "base/file.h"
 #include "cli/config_file.h"
+#include "cli/order/checkpoint.h"
+#include "cli/order/order_file.h"
 #include "cli/pickle.h"
 #include "model/json.h"
 #include "report/results_reader.h"
@@ -194,9 +196,64 @@ static bool fuzz_pickle(const char *bytes, size_t length)
     return accepted;
 }
 
+/* The last test of each pair is the one that the kept inputs are about. */
+static struct program *program_to_bisect(void)
+{
+    static const char *const keys[] = {"a.b", "a.c", "tests/test_a.py::test_b",
+                                       "tests/test_a.py::TestA::test_c[x y]"};
+    struct program *program = program_new("/", "/suite");
+    for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+        suite_add_test(program_suite(program, NULL), keys[i], NULL);
+    return program;
+}
+
+static void check_order(const struct order *order, const struct test_list *tests)
+{
+    for (size_t i = 0; i < order->count; i++)
+        if (order->items[i] >= tests->count || order_find(order, order->items[i]) != i)
+            abort();
+}
+
+static bool fuzz_order(const char *bytes, size_t length)
+{
+    AUTO_INPUT input = input_file(bytes, length);
+    struct program *program = program_to_bisect();
+    struct order_file file = {0};
+    struct error error;
+    bool accepted = false;
+    if (!order_file_load(&file, input.path, &error))
+        abort();
+    for (size_t test = 1; test < program->tests.count; test += 2) {
+        struct logged_order logged;
+        bool is_read = order_file_read(&file, &program->tests, test, false, &logged, &error);
+        check_order(&logged.order, &program->tests);
+        if (is_read && order_find(&logged.order, test) == logged.order.count)
+            abort();
+        accepted |= is_read;
+        order_release(&logged.order);
+    }
+    order_file_release(&file);
+    program_free(program);
+    return accepted;
+}
+
+static bool fuzz_checkpoint(const char *bytes, size_t length)
+{
+    AUTO_INPUT file = input_file(bytes, length);
+    AUTO_ORDER suspects = {0};
+    struct program *program = program_to_bisect();
+    struct checkpoint checkpoint = {.tests = &program->tests, .path = file.path};
+    bool accepted = checkpoint_load(&checkpoint, &suspects) == CHECKPOINT_LOADED;
+    check_order(&suspects, &program->tests);
+    program_free(program);
+    return accepted;
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"adapter", fuzz_adapter},
+    {"checkpoint", fuzz_checkpoint},
     {"config", fuzz_config},
+    {"order", fuzz_order},
     {"pickle", fuzz_pickle},
     {"records", fuzz_records},
     {"results", fuzz_results},

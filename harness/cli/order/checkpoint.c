@@ -27,42 +27,43 @@ static uint64_t hash_texts(const struct string_list *texts, uint64_t digest)
     return digest;
 }
 
-struct checkpoint checkpoint_for(const struct process_lab *lab, size_t test, const char *origin)
+struct checkpoint checkpoint_for(const char *root, const struct test_list *tests, size_t test,
+                                 bool apart, const struct order *start)
 {
-    uint64_t digest = hash_file_version(origin, hash_text(origin, 0));
-    for (size_t i = 0; i < lab->tests.count; i++) {
-        const struct test *each = lab->tests.items[i];
+    uint64_t digest = start->seed;
+    for (size_t i = 0; i < start->count; i++)
+        digest = hash_text(tests->items[start->items[i]]->id, digest);
+    for (size_t i = 0; i < tests->count; i++) {
+        const struct test *each = tests->items[i];
         digest = hash_text(each->id, digest);
-        if (i > 0 && each->suite == lab->tests.items[i - 1]->suite)
+        if (i > 0 && each->suite == tests->items[i - 1]->suite)
             continue;
         digest = hash_file_version(each->suite->path, digest);
         digest = hash_file_version(each->suite->program->executable, digest);
         digest = hash_texts(&each->settings->arguments, digest);
     }
-    return (struct checkpoint){xformat("%s/.harness/bisect-%016" PRIx64 ".json",
-                                       lab->study->workspace.root,
-                                       hash_text(lab->tests.items[test]->id, lab->apart)),
-                               digest};
+    char *path = xformat("%s/.harness/bisect-%016" PRIx64 ".json", root,
+                         hash_text(tests->items[test]->id, apart));
+    return (struct checkpoint){root, tests, path, digest};
 }
 
-static bool read_suspects(const json_t *ids, const struct process_lab *lab, struct order *suspects)
+static bool read_suspects(const json_t *ids, const struct test_list *tests, struct order *suspects)
 {
     AUTO_MAP by_id = {0};
-    for (size_t i = 0; i < lab->tests.count; i++)
-        map_put(&by_id, lab->tests.items[i]->id, &lab->tests.items[i]);
+    for (size_t i = 0; i < tests->count; i++)
+        map_put(&by_id, tests->items[i]->id, &tests->items[i]);
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const char *id = json_string_value(json_array_get(ids, i));
         struct test **entry = id ? map_get(&by_id, id) : NULL;
         if (!entry)
             return false;
         map_put(&by_id, (*entry)->id, NULL);
-        ARRAY_PUSH(suspects, (size_t)(entry - lab->tests.items));
+        ARRAY_PUSH(suspects, (size_t)(entry - tests->items));
     }
     return suspects->count > 0;
 }
 
-enum checkpoint_state checkpoint_load(const struct checkpoint *checkpoint,
-                                      const struct process_lab *lab, struct order *suspects)
+enum checkpoint_state checkpoint_load(const struct checkpoint *checkpoint, struct order *suspects)
 {
     json_t *json = json_load_file(checkpoint->path, 0, NULL), *ids;
     AUTO_FREE char *expected = xformat("%016" PRIx64, checkpoint->digest);
@@ -76,7 +77,7 @@ enum checkpoint_state checkpoint_load(const struct checkpoint *checkpoint,
         suspects->seed = (uint32_t)seed;
         if (strcmp(digest, expected) != 0)
             state = CHECKPOINT_STALE;
-        else if (read_suspects(ids, lab, suspects))
+        else if (read_suspects(ids, checkpoint->tests, suspects))
             state = CHECKPOINT_LOADED;
     }
     json_decref(json);
@@ -85,17 +86,17 @@ enum checkpoint_state checkpoint_load(const struct checkpoint *checkpoint,
     return state;
 }
 
-bool checkpoint_save(const struct checkpoint *checkpoint, const struct process_lab *lab,
-                     const struct order *suspects, struct error *error)
+bool checkpoint_save(const struct checkpoint *checkpoint, const struct order *suspects,
+                     struct error *error)
 {
     AUTO_FREE char *digest = xformat("%016" PRIx64, checkpoint->digest);
     struct new_file file;
-    if (!state_make_folder(lab->study->workspace.root, error) ||
+    if (!state_make_folder(checkpoint->root, error) ||
         !new_file_open(&file, checkpoint->path, error))
         return false;
     json_t *ids = json_array();
     for (size_t i = 0; i < suspects->count; i++)
-        json_array_append_new(ids, json_string(lab->tests.items[suspects->items[i]]->id));
+        json_array_append_new(ids, json_string(checkpoint->tests->items[suspects->items[i]]->id));
     json_t *json = json_pack("{si ss ss sI so}", "format", JSON_FORMAT, "kind", "checkpoint",
                              "digest", digest, "seed", (json_int_t)suspects->seed, "suspects", ids);
     json_dumpf(json, file.stream, JSON_INDENT(2));

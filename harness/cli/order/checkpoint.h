@@ -2,15 +2,21 @@
  * only a place to start: nothing in it is reported without being run again. */
 #pragma once
 
-#include "cli/order/process_lab.h"
+#include "base/error.h"
+#include "model/program.h"
+#include "plan/trial.h"
 
+/* Free the path. */
 struct checkpoint {
+    const char *root;
+    const struct test_list *tests; /* What its orders count. */
     char *path;
     uint64_t digest; /* Of the suites and of all else that the suspects depend on. */
 };
 
-/* `origin` stands for the order that the search started from. */
-struct checkpoint checkpoint_for(const struct process_lab *lab, size_t test, const char *origin);
+/* `start` is the order that the search began with. */
+struct checkpoint checkpoint_for(const char *root, const struct test_list *tests, size_t test,
+                                 bool apart, const struct order *start);
 
 enum checkpoint_state {
     CHECKPOINT_ABSENT,
@@ -20,7 +26,6 @@ enum checkpoint_state {
 };
 
 /* A damaged file reads as none. */
-enum checkpoint_state checkpoint_load(const struct checkpoint *checkpoint,
-                                      const struct process_lab *lab, struct order *suspects);
-MUST_CHECK bool checkpoint_save(const struct checkpoint *checkpoint, const struct process_lab *lab,
-                                const struct order *suspects, struct error *error);
+enum checkpoint_state checkpoint_load(const struct checkpoint *checkpoint, struct order *suspects);
+MUST_CHECK bool checkpoint_save(const struct checkpoint *checkpoint, const struct order *suspects,
+                                struct error *error);

@@ -8,7 +8,7 @@ struct mention {
     size_t test;
     unsigned process;
     uint32_t seed;
-    int64_t start_us; /* 0 where the file's own order is that of the run. */
+    int64_t start_us; /* Where the file's own order is not that of the run. */
     bool failed;
 };
 
@@ -17,6 +17,7 @@ struct order_log {
     const struct test_list *tests;
     struct map by_name; /* Every spelling of each test, to its entry of `tests`. */
     struct string_list spellings;
+    size_t longest_key;
     size_t unknown;
     unsigned process; /* These two go into each further mention. */
     uint32_t seed;
@@ -33,4 +34,10 @@ struct mention *order_log_add(struct order_log *log, const char *name);
 
 /* Console output or a list of names. */
 void order_log_read_text(struct order_log *log, const char *text);
+
+/* `name` is the file's, for messages. */
+MUST_CHECK bool order_log_read_junit(struct order_log *log, const char *name, const char *text,
+                                     struct error *error);
+MUST_CHECK bool order_log_read_results(struct order_log *log, const char *name, const char *text,
+                                       struct error *error);
 void order_log_release(struct order_log *log);

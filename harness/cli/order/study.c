@@ -229,10 +229,11 @@ void study_reset(struct study *study)
     study->reset_has_failed = true;
     if (status < 0)
         study_fail(study, "cannot start the --reset command: %s", strerror(errno));
+    else if (WIFEXITED(status) ? WEXITSTATUS(status) == EXIT_SIGNAL_BASE + SIGINT
+                               : WTERMSIG(status) == SIGINT)
+        study->reset_signal = SIGINT;
     else if (WIFEXITED(status))
         study_fail(study, "the --reset command exited with status %d", WEXITSTATUS(status));
-    else if (WTERMSIG(status) == SIGINT)
-        study->reset_signal = SIGINT;
     else
         study_fail(study, "the --reset command ended with signal %d", WTERMSIG(status));
 }
