@@ -10,8 +10,9 @@ CLI_SUITE(instrumented);
 static void build(const char *compiler, const char *flags)
 {
     if (strcmp(compiler, "clang") == 0)
-        require("echo 'int main(void){}' | clang -x c --coverage -o probe - && rm -f probe *.gcno",
-                "clang and its runtime libraries");
+        require(
+            "echo 'int main(void){}' | clang -x c --coverage -o probe - && rm -f -- probe *.gcno",
+            "clang and its runtime libraries");
     struct run run =
         shell("%s -g %s -o suite " SOURCE_FILE " -pthread $(pkg-config --cflags --libs criterion)",
               compiler, flags);
