@@ -232,6 +232,8 @@ static void add_notices(struct invocation *self)
                               xformat("the graph is for %s, but these times are the CPU's",
                                       json_string_value(device)));
     }
+    if (self->baseline)
+        replay_baseline_add_notices(&self->replay, self->baseline);
     if (self->pytorch.program->fallback)
         string_list_add_owned(&self->replay.notices,
                               xformat("Python was started anew for each call, because %s",

@@ -9,6 +9,12 @@
 #define NOISE_SPREADS 2
 #define NOISE_US 1.0
 
+struct replay_timing replay_timing_of(const json_t *entry)
+{
+    return (struct replay_timing){json_number_value(json_object_get(entry, "median_us")),
+                                  json_number_value(json_object_get(entry, "spread_us"))};
+}
+
 void replay_read_listing(struct replay *replay, json_t *listing)
 {
     size_t position, index;
@@ -39,11 +45,12 @@ void replay_read_listing(struct replay *replay, json_t *listing)
 
 void replay_node_finish(struct replay_node *node, const struct attempt *attempt, json_t *answer)
 {
-    struct replay_timing timing = {json_number_value(json_object_get(answer, "median_us")),
-                                   json_number_value(json_object_get(answer, "spread_us"))};
+    struct replay_timing timing = replay_timing_of(answer);
     if (node->status == STATUS_PASSED && attempt->status == STATUS_PASSED &&
         timing.median_us >= node->timing.median_us)
         return;
+    json_object_del(node->facts, "median_us"); /* A second timing may have failed. */
+    json_object_del(node->facts, "spread_us");
     free(node->message);
     node->status = attempt->status;
     node->message = xstrdup_optional(attempt->message);
@@ -61,11 +68,11 @@ const char *replay_node_text(const struct replay_node *node, const char *key)
 
 bool replay_node_is_slower(const struct replay_node *node)
 {
-    const struct replay_timing *now = &node->timing, *then = &node->baseline;
-    double noise_us = LARGER(NOISE_SHARE * then->median_us,
-                             NOISE_SPREADS * LARGER(now->spread_us, then->spread_us));
-    return node->status == STATUS_PASSED && node->has_baseline &&
-           now->median_us - then->median_us > LARGER(noise_us, NOISE_US);
+    struct replay_timing now = node->timing, then = replay_timing_of(node->earlier);
+    double noise_us =
+        LARGER(NOISE_SHARE * then.median_us, NOISE_SPREADS * LARGER(now.spread_us, then.spread_us));
+    return node->status == STATUS_PASSED && node->earlier &&
+           now.median_us - then.median_us > LARGER(noise_us, NOISE_US);
 }
 
 bool replay_is_green(const struct replay *replay)
@@ -85,8 +92,9 @@ static json_t *node_to_json(const struct replay_node *node)
     json_object_update(json, node->facts);
     if (node->message)
         json_object_set_new(json, "message", json_string(node->message));
-    if (node->has_baseline) {
-        json_object_set_new(json, "baseline_us", json_real(node->baseline.median_us));
+    if (node->earlier) {
+        json_object_set_new(json, "baseline_us",
+                            json_real(replay_timing_of(node->earlier).median_us));
         json_object_set_new(json, "slower", json_boolean(replay_node_is_slower(node)));
     }
     return json;

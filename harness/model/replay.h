@@ -17,6 +17,9 @@ struct replay_timing {
     double median_us, spread_us; /* The spread is the interquartile range. */
 };
 
+/* Of an entry of a `replay` document. */
+struct replay_timing replay_timing_of(const json_t *entry);
+
 struct replay_node {
     unsigned graph;
     const char *name, *op; /* In `facts`. */
@@ -29,8 +32,7 @@ struct replay_node {
     enum status status;
     char *message;
     struct replay_timing timing; /* If it passed. */
-    bool has_baseline;
-    struct replay_timing baseline;
+    const json_t *earlier;       /* Its entry in the baseline, or NULL. */
 };
 
 /* One job's work, which is that job's owner. */

@@ -4,9 +4,13 @@
 #include "base/buffer.h"
 #include "model/replay.h"
 
-/* The nodes of a `replay` document, as a new array. `path` is for messages. */
+/* A `replay` document. `path` is for messages. */
 json_t *replay_baseline_parse(const struct buffer *text, const char *path, struct error *error);
 
-/* Gives each selected node the timing of the entry with its graph, name and operator, and notes how
- * many have none. Fails if that is all of them. */
-MUST_CHECK bool replay_baseline_match(struct replay *replay, json_t *nodes, struct error *error);
+/* Lends each selected node the timed entry with its graph, name and operator. Fails if none has
+ * one. */
+MUST_CHECK bool replay_baseline_match(struct replay *replay, const json_t *baseline,
+                                      struct error *error);
+
+/* After the timing: adds a notice for each way in which the two runs are not alike. */
+void replay_baseline_add_notices(struct replay *replay, const json_t *baseline);

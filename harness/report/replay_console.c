@@ -109,7 +109,7 @@ static void add_source(struct table *table, const struct replay_node *node)
 static void add_calls(struct view *view)
 {
     struct table table = {.columns = "rrrllrll"};
-    table_add_heading(&table, "median|spread|share|node|operator|allocated|inputs|source");
+    table_add_heading(&table, "median|spread|share|node|operator|allocated|source|inputs");
     for (size_t i = 0; i < view->timed.count; i++) {
         const struct replay_node *node = view->timed.items[i];
         add_time(&table, node->timing.median_us);
@@ -118,8 +118,8 @@ static void add_calls(struct view *view)
         add_name(view, &table, node);
         add_bytes(&table, number_of(node, "allocated_bytes"),
                   json_array_size(json_object_get(node->facts, "allocated")));
-        add_inputs(&table, node);
         add_source(&table, node);
+        add_inputs(&table, node);
     }
     table_finish(&table, view->terminal, &view->out);
 }
@@ -204,8 +204,9 @@ static size_t add_slower(struct view *view)
         if (!replay_node_is_slower(node))
             continue;
         count++;
-        table_add(&table, "%.2fx", node->timing.median_us / node->baseline.median_us);
-        add_time(&table, node->baseline.median_us);
+        double baseline_us = replay_timing_of(node->earlier).median_us;
+        table_add(&table, "%.2fx", node->timing.median_us / baseline_us);
+        add_time(&table, baseline_us);
         add_time(&table, node->timing.median_us);
         add_name(view, &table, node);
     }
@@ -285,7 +286,7 @@ void replay_print(const struct replay *replay, struct terminal *terminal)
     for (size_t i = 0; i < replay->nodes.count; i++) {
         const struct replay_node *node = &replay->nodes.items[i];
         tally.tests[node->status] += node->is_selected;
-        compared = compared || node->has_baseline;
+        compared = compared || node->earlier;
         if (node->status == STATUS_PASSED) {
             ARRAY_PUSH(&view.timed, node);
             view.total_us += node->timing.median_us;

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 enum {
     MOST_CELL_BYTES = 400
@@ -37,6 +38,21 @@ static int column_width(const struct table *table, size_t column)
     return width > 0 ? (int)LARGER(width, strlen(table->cells.items[column])) : 0;
 }
 
+/* In a terminal, where rows that wrap could not be read. */
+static void cut_to_width(struct buffer *line, const struct terminal *terminal)
+{
+    struct winsize size = {0};
+    if (terminal->interactive)
+        ioctl(fileno(terminal->stream), TIOCGWINSZ, &size);
+    if (size.ws_col <= strlen("...") || line->length <= size.ws_col)
+        return;
+    size_t length = size.ws_col - strlen("...");
+    while (length > 0 && (line->data[length] & 0xc0) == 0x80)
+        length--;
+    buffer_set_length(line, length);
+    buffer_add_text(line, "...");
+}
+
 void table_finish(struct table *table, const struct terminal *terminal, struct buffer *out)
 {
     size_t count = strlen(table->columns);
@@ -52,6 +68,7 @@ void table_finish(struct table *table, const struct terminal *terminal, struct b
                               table->cells.items[row + i]);
         while (line.length > 0 && line.data[line.length - 1] == ' ')
             buffer_set_length(&line, line.length - 1);
+        cut_to_width(&line, terminal);
         terminal_add(terminal, out, row == 0 ? STYLE_BOLD : STYLE_PLAIN, buffer_text(&line));
         buffer_add_char(out, '\n');
     }

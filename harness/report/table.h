@@ -17,5 +17,5 @@ void table_add(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 void table_add_heading(struct table *table, const char *cells);
 
 /* Adds the table and a blank line, without the columns that have only a heading, and nothing if all
- * are like that. Releases the table. */
+ * are like that. A terminal gets rows cut to its width. Releases the table. */
 void table_finish(struct table *table, const struct terminal *terminal, struct buffer *out);

@@ -28,10 +28,12 @@ _COMPARISONS = set("eq ne lt le gt ge logical_and logical_or logical_not isnan i
 _FRACTIONS = {
     **dict.fromkeys("log log2 log10 log1p sqrt rsqrt pow logit acos asin atanh erfinv "
                     "multinomial poisson".split(), (0,)),
-    "bernoulli": (0, 1), "binary_cross_entropy": (0, 1), "binary_cross_entropy_backward": (1, 2),
+    "bernoulli": (0, 1), "normal": (1,),
+    "binary_cross_entropy": (0, 1), "binary_cross_entropy_backward": (1, 2),
     "native_batch_norm": (4,), "native_batch_norm_legit": (4,), "batch_norm": (4,),
     "native_batch_norm_legit_no_training": (4,), "native_batch_norm_legit_functional": (4,),
 }
+_FACTORING = {"cholesky", "linalg_cholesky", "linalg_cholesky_ex"}
 _FREE_VALUES = 10  # How many different integers are drawn where nothing limits them.
 _DEEPEST = 100
 
@@ -174,8 +176,10 @@ class Bounds:
         divisor = self._extent(node.argument(1, "other"))
         if position == 1:
             return -math.inf, math.inf
-        least = divisor[0] if divisor and divisor[0] > 0 else 1
-        return after.low * least, (after.high + 1) * least - 1
+        least, most = divisor if divisor and divisor[0] > 0 else (1, 1)
+        # These hold whether the quotient is rounded down or towards zero.
+        return (after.low * (most if after.low > 0 else least),
+                after.high * most if after.high < 0 else (after.high + 1) * least - 1)
 
     _before_floor_divide = _before_div
 
@@ -215,15 +219,19 @@ def needs_fractions(node: Node) -> bool:
                for user in node.users for position in _FRACTIONS.get(user.family, ()))
 
 
+def needs_definite_matrix(node: Node) -> bool:
+    return any(user.family in _FACTORING and user.argument(0) is node for user in node.users)
+
+
 def exact_floats(nodes: list[Node]) -> set[Node]:
-    """The nodes whose floats must be passed on as computed, because they become integers or must
-    be a special matrix. All other floats are drawn anew, which keeps NaN and denormals out."""
+    """The nodes whose floats must be passed on as computed, because they become integers. All
+    other floats are drawn anew, which keeps NaN and denormals out."""
     exact: set[Node] = set()
     for node in reversed(nodes):
         given = *node.arguments, *node.keywords.values()
         dtypes = [value.name for value in given if isinstance(value, Constant)]
         makes_integers = node.family in _CASTS and any(map(is_integer, dtypes))
         is_passing = node in exact and node.family not in _COMPARISONS
-        if makes_integers or is_passing or "cholesky" in node.family:
+        if makes_integers or is_passing:
             exact.update(node.operands())
     return exact

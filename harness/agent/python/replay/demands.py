@@ -16,8 +16,8 @@ class Range:
     low: float = -math.inf
     high: float = math.inf
     set_by: Node | None = None
-    # "offsets" ascend from 0, "closed offsets" also end at `high`, "counts" add up to `high`, and
-    # "divisors" may be anything but 0 if they are computed.
+    # Along the last dimension, "offsets" ascend from 0, "closed offsets" also end at `high`, and
+    # "counts" add up to `high`. "divisors" may be anything but 0 if they are computed.
     pattern: str = ""
 
 
@@ -78,7 +78,7 @@ def _embedding_bag_backward(call: _Call) -> Demands:
         yield call.between(2, "offsets", 0, indices, "offsets")
     yield call.below(first, "offset2bag", call.size(0, 0, "grad"))
     yield call.between(first + 1, "bag_size", 0, indices)
-    yield call.between(first + 2, "maximum_indices", -1, weights - 1)
+    yield call.below(first + 2, "maximum_indices", weights)
 
 
 def _per_sample_weights_backward(call: _Call) -> Demands:
@@ -156,6 +156,19 @@ def _repeats(call: _Call) -> Demands:
         yield call.between(position, "repeats", 0, math.inf)
 
 
+def _segments(call: _Call) -> Demands:
+    data = 2 if call.node.family.endswith("backward") else 0
+    axis = call.known(call.node.keywords.get("axis"))
+    size = call.size(data, axis if isinstance(axis, int) else 0, "data")
+    yield call.node.keywords.get("lengths"), Range(0, size, call.node, "counts")
+    yield call.node.keywords.get("offsets"), Range(0, size, call.node, "closed offsets")
+
+
+def _pivots(call: _Call) -> Demands:
+    factors = 1 if call.node.family == "lu_solve" else 0
+    yield call.between(factors + 1, "pivots", 1, call.size(factors, -2))
+
+
 def _divisor(call: _Call) -> Demands:
     yield call.between(1, "other", 1, math.inf, "divisors")
 
@@ -187,6 +200,8 @@ _RULES = _rules(
     (_sorter, "searchsorted"),
     (_bincount, "bincount"),
     (_repeats, "repeat_interleave"),
+    (_segments, "segment_reduce segment_reduce_backward"),
+    (_pivots, "lu_solve lu_unpack linalg_lu_solve linalg_ldl_solve"),
     (_divisor, "div floor_divide remainder fmod"),
 )
 

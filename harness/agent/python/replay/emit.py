@@ -109,9 +109,10 @@ def script(node: Node, operator: Operator, arguments: list[Any], keywords: dict[
     definitions = "\n".join(variables.lines)
     helpers = [inspect.getsource(getattr(tensors, name)) for name in ("draw", "laid_out")
                if f"{name}(" in definitions]
-    head = [_comment(note) for note in notes if note]
-    head += ["from typing import Any\n"] * bool(helpers)
+    head = ["from typing import Any\n"] * bool(helpers)
     head += [f"import {module}" for module in ["torch", *operator.modules]]
-    call = f"def call():\n    return torch.ops.{operator.name}({', '.join(words)})"
+    # Not at the top, where Python would take "encoding=name" in a comment for the file's own.
+    call = "".join(_comment(note) + "\n" for note in notes if note)
+    call += f"def call():\n    return torch.ops.{operator.name}({', '.join(words)})"
     parts = ["\n".join(head), *(text.rstrip() for text in helpers), definitions, call]
     return "\n\n\n".join(part for part in parts if part) + "\n" + _ENDING

@@ -15,13 +15,13 @@ from typing import Any
 
 import torch
 
-from .bounds import Bounds, finite, needs_fractions
+from .bounds import Bounds, finite, needs_definite_matrix, needs_fractions
 from .demands import Range, demands_of
 from .graph import Node, TensorType, evaluate, is_integer
 from .tensors import Operand, is_plain, leaves, type_of
 
 _ABSENT = object()
-_FRACTIONS = {"low": 0.05, "high": 0.95}
+_FRACTIONS = 0.05, 0.95
 
 
 class NoInput(Exception):
@@ -62,13 +62,15 @@ def _kept(result: Any, is_exact: bool) -> Any:
         return [_kept(item, is_exact) for item in result]
     if not isinstance(result, torch.Tensor):
         return result
+    if result._is_zerotensor():
+        return Operand(type_of(result), None, 0, 0)
     if not is_plain(result):
         return Operand(type_of(result), result)
     if is_exact or not (result.is_floating_point() or result.is_complex()):
         return Operand(type_of(result), result.clone(memory_format=torch.contiguous_format))
     is_ordered = result.is_floating_point() and result.element_size() > 1 and result.numel() > 0
     if is_ordered and bool((result >= 0).all()):
-        return Operand(type_of(result), None, _FRACTIONS["low"], _FRACTIONS["high"])
+        return Operand(type_of(result), None, *_FRACTIONS)
     return Operand(type_of(result))
 
 
@@ -79,17 +81,17 @@ def _types(value: Any) -> Any:
 
 
 def _fits(values: Any, wanted: Range, call: Node) -> bool:
-    values = values.flatten().long()
+    values = torch.atleast_1d(values).long()
     if wanted.pattern == "divisors":
         return bool((values != 0).all())
-    if wanted.pattern == "counts" and int(values.sum()) != wanted.high:
+    if wanted.pattern == "counts" and bool((values.sum(-1) != wanted.high).any()):
         return False
     if "nll_loss" in call.family or call.family == "cross_entropy_loss":
         ignored = call.argument(5 if "backward" in call.family else 4, "ignore_index", -100)
         values = values[values != ignored] if isinstance(ignored, int) else values
     if values.numel() == 0:
         return True
-    if "offsets" in wanted.pattern and (values[0] != 0 or bool((values.diff() < 0).any())):
+    if "offsets" in wanted.pattern and bool(values[..., 0].any() or (values.diff() < 0).any()):
         return False
     return wanted.low <= int(values.min()) and int(values.max()) <= wanted.high
 
@@ -111,6 +113,8 @@ class Inputs:
                               "shape the graph does not give")
         for operand, wanted in demands_of(call, lambda v: _types(evaluate(v, self._value))):
             self._enforce(operand, wanted, call)
+        if call.family in ("view", "unsafe_view"):
+            self._make_viewable(call.argument(0), evaluate(call.argument(1), self._value))
         keywords = {name: evaluate(value, self._value) for name, value in call.keywords.items()}
         return evaluate(call.arguments, self._value), keywords
 
@@ -136,7 +140,7 @@ class Inputs:
 
     def _is_none(self, node: Node) -> bool:
         """Whether it is a result that its operator left out, such as an unwanted gradient."""
-        operands = node.operands()
+        operands = node.operands() if node.annotated is None else []
         return bool(operands) and isinstance(self._value(operands[0]), list)
 
     def _completed(self, value: Any, node: Node) -> Any:
@@ -148,7 +152,9 @@ class Inputs:
                 continue
             operand.node, operand.seed = node, self.seed_of(node, position)
             if operand.values is None and "float" in operand.type.dtype and needs_fractions(node):
-                operand.low, operand.high = _FRACTIONS["low"], _FRACTIONS["high"]
+                operand.low, operand.high = _FRACTIONS
+            if operand.values is None and needs_definite_matrix(node):
+                operand.pattern = "positive definite"
         return value
 
     def _drawn(self, tensor: TensorType, node: Node, wanted: Range | None) -> Operand:
@@ -159,6 +165,16 @@ class Inputs:
             return replace(operand, low=chosen.low, high=chosen.high, pattern=pattern,
                            set_by=chosen.set_by)
         return replace(operand, low=0) if tensor.dtype == "bool" else operand
+
+    def _make_viewable(self, node: Node, size: Any) -> None:
+        """A graph without strides hides that a saved tensor was transposed, so undoing that yields
+        a layout that the real view never met."""
+        operand = self._value(node) if isinstance(node, Node) else None
+        if isinstance(operand, Operand) and operand.type.strides and isinstance(size, list):
+            try:
+                torch.empty_strided(operand.type.shape, operand.type.strides).view(size)
+            except RuntimeError:
+                operand.type = replace(operand.type, strides=None)
 
     def _enforce(self, node: Node, wanted: Range, call: Node) -> None:
         """Bounds cannot be carried through every operator, and some kernels do not check."""

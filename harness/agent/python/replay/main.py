@@ -60,6 +60,15 @@ def _open(words: list[str]) -> tuple[Any, dict[str, Any]]:
     return session, {**session.listing(), "devices": sorted(sizes.devices - {"cpu"})}
 
 
+def _explained(error: Exception) -> str:
+    text = str(error).strip()
+    if type(error).__module__.startswith(str(__package__)):
+        return text
+    if "with arguments from the 'CPU' backend" in text:  # Followed by a list of every back end.
+        return "this PyTorch has no CPU kernel for it"
+    return f"{type(error).__name__}: {text}"
+
+
 def _do_step(session: Any, job: bridge.Job) -> None:
     job.record(bridge.RECORD_BEGIN)
     outcome = bridge.PASSED
@@ -67,10 +76,8 @@ def _do_step(session: Any, job: bridge.Job) -> None:
         step = _values(job.arguments(), "step")[0]
         session.do(step, session.calls[int(job.keys[0])], lambda facts: _answer(job, facts))
     except Exception as error:
-        is_ours = type(error).__module__.startswith(str(__package__))
         outcome = bridge.SKIPPED if isinstance(error, _load("inputs").NoInput) else bridge.FAILED
-        text = str(error) if is_ours else f"{type(error).__name__}: {error}"
-        job.record(bridge.RECORD_MESSAGE, text=text.strip())
+        job.record(bridge.RECORD_MESSAGE, text=_explained(error))
     job.record(bridge.RECORD_END, value=outcome)
 
 

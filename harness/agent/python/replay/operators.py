@@ -23,7 +23,7 @@ MODULES = {
 }
 _FILE_OPERATORS = re.compile(r"(^|_)(file|save|load)(_|$)")
 _FILE_ARGUMENTS = re.compile(r"file|path|dir|^(src|uri|url)$")
-_OUTSIDE_NAMESPACES = re.compile(r"c10d|dtensor|symm_mem|debug|profiler|^prim$")
+_OUTSIDE_NAMESPACES = re.compile(r"c10d|dtensor|symm_mem|debug|profiler|^(prim|export)$")
 
 
 def _same(*arguments: Any, **keywords: Any) -> Any:
@@ -38,12 +38,18 @@ def _random(size: Any, seed: Any, mode: str, **_: Any) -> Any:
     return [size], {}
 
 
+def _batch_norm(*given: Any) -> Any:
+    statistics = given[3:-3] or (None, None)
+    return [*given[:3], *statistics, *given[-3:]], {}
+
+
 # For a PyTorch that lacks the first: what does the same work, and how it takes the arguments.
 _EQUIVALENTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "prims._unsafe_index_put_": ("aten.index_put_.default", _same),
     "aten._unsafe_index_put": ("aten.index_put.default", _same),
     "aten._unsafe_index": ("aten.index.Tensor", _same),
-    "aten._native_batch_norm_legit": ("aten.native_batch_norm.default", _same),
+    "aten._native_batch_norm_legit": ("aten.native_batch_norm.default", _batch_norm),
+    "aten._native_batch_norm_legit_functional": ("aten.native_batch_norm.default", _same),
     "aten._native_batch_norm_legit_no_training": (
         "aten.native_batch_norm.default", lambda *given: ([*given[:5], False, *given[5:]], {})),
     "aten._safe_softmax": ("aten.softmax.int", _same),

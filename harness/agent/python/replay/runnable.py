@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import re
 from typing import Any
 
 from .expressions import Sizes, dotted_name, tensor_type
-from .graph import Constant, GraphError
-from .lines import Block, Line, syntax_of
+from .graph import Constant, GraphError, TensorType
+from .lines import Block, Line, statements, syntax_of
 
 _SIZE = re.compile(r"([a-z]+\d+) = (\d{1,18})")
-_INPUT = re.compile(r"reader\.(tensor|symint|const)\(")
+_CLASS = "class Repro("
+_INPUT = re.compile(r"reader\.(tensor|symint)\(")
+_UNDESCRIBED_INPUT = re.compile(r"reader\.const\(|# \w+ was unsupported type")
 _OLD_INPUTS = re.compile(r"args = \[\(")
-_ATTRIBUTE = re.compile(r"self\.(?:register_buffer\('(\w+)'|(\w+) = ).*torch\.rand")
+_ATTRIBUTE = re.compile(r"self\.(?:register_buffer\('(\w+)'|(\w+) = ).*(?:torch\.rand|\btensor\()")
+_LISTED_DTYPES = {bool: "bool", int: "int64", float: "float32"}
 
 
-def _dtype(call: ast.Call, line: int, sizes: Sizes) -> str:
+def _dtype(call: ast.Call, line: int, sizes: Sizes, default: str = "float32") -> str:
     for keyword in call.keywords:
         if keyword.arg == "dtype":
             dtype = sizes.numbers(keyword.value, line, True)
             if not isinstance(dtype, Constant):
                 raise GraphError("this dtype is not known", line)
             return dtype.name
-    return "float32"
+    return default
 
 
 def _resized(value: Any, line: int, sizes: Sizes) -> Any:
@@ -45,7 +49,7 @@ def _input(line: Line, sizes: Sizes) -> Any:
         raise GraphError("this input is garbled", line.number)
     if kind != "reader.tensor":
         value = sizes.numbers(call.args[0], line.number, True)
-        is_literal = kind == "reader.symint" and isinstance(call.args[0], ast.Constant)
+        is_literal = isinstance(call.args[0], ast.Constant)
         return _resized(value, line.number, sizes) if is_literal else value
     shape = sizes.numbers(call.args[1], line.number, True)
     strides = sizes.numbers(call.args[2], line.number, True) if len(call.args) > 2 else None
@@ -64,7 +68,7 @@ def _old_inputs(line: Line, sizes: Sizes) -> list[Any]:
 
 def read_inputs(block: Block, sizes: Sizes) -> list[Any] | None:
     """What forward() is given, in order, or None if this is no such script."""
-    if not any(line.text.startswith("class Repro(") for line in block.before):
+    if not any(line.text.startswith(_CLASS) for line in block.before):
         return None
     matches = (_SIZE.fullmatch(line.text) for line in block.before)
     sizes.defaults = {match[1]: int(match[2]) for match in matches if match}
@@ -73,6 +77,8 @@ def read_inputs(block: Block, sizes: Sizes) -> list[Any] | None:
     for line in block.after:
         if _INPUT.match(line.text):
             inputs.append(_input(line, sizes))
+        elif _UNDESCRIBED_INPUT.match(line.text):
+            inputs.append(None)
         elif _OLD_INPUTS.match(line.text):
             inputs.extend(_old_inputs(line, sizes))
         elif device := re.search(r"reader\.storage\(.*device\(type='(\w+)'", line.text):
@@ -80,16 +86,33 @@ def read_inputs(block: Block, sizes: Sizes) -> list[Any] | None:
     return inputs
 
 
-def read_attributes(block: Block, sizes: Sizes) -> dict[str, Any]:
+def _listed_type(call: ast.Call, line: int, sizes: Sizes) -> TensorType | None:
+    """Of a small buffer, which is printed with its values: tensor([1., 2.])."""
+    shape, part = [], call.args[0]
+    while isinstance(part, ast.List):
+        shape.append(len(part.elts))
+        part = part.elts[0] if part.elts else ast.Constant(0.0)
+    kind = type(sizes.numbers(part, line, True))
+    return tensor_type(_dtype(call, line, sizes, _LISTED_DTYPES.get(kind, "complex64")),
+                       shape, None, line)
+
+
+def _attribute_type(line: Line, sizes: Sizes) -> TensorType | None:
+    for call in ast.walk(syntax_of(line.text, line.number)[0]):
+        if not isinstance(call, ast.Call) or not call.args:
+            continue
+        if dotted_name(call.func) == "tensor":
+            return _listed_type(call, line.number, sizes)
+        if dotted_name(call.func).startswith("torch.rand"):
+            parts = [*call.args, *(keyword.value for keyword in call.keywords)]
+            listed = next((part for part in parts if isinstance(part, ast.List)), None)
+            shape = sizes.numbers(listed, line.number, True)
+            return tensor_type(_dtype(call, line.number, sizes), shape, None, line.number)
+    return None
+
+
+def read_attributes(block: Block, sizes: Sizes) -> dict[str, TensorType | None]:
     """The types of the parameters and buffers that __init__ makes, by "self.NAME"."""
-    attributes = {}
-    for line in block.before:
-        match = _ATTRIBUTE.match(line.text)
-        for call in ast.walk(syntax_of(line.text, line.number)[0]) if match else ():
-            if match and isinstance(call, ast.Call) and dotted_name(call.func)[:10] == "torch.rand":
-                parts = [*call.args, *(keyword.value for keyword in call.keywords)]
-                listed = next((part for part in parts if isinstance(part, ast.List)), None)
-                shape = sizes.numbers(listed, line.number, True)
-                attributes["self." + (match[1] or match[2])] = tensor_type(
-                    _dtype(call, line.number, sizes), shape, None, line.number)
-    return attributes
+    lines = list(itertools.dropwhile(lambda line: not line.text.startswith(_CLASS), block.before))
+    return {f"self.{match[1] or match[2]}": _attribute_type(line, sizes)
+            for line in statements(lines) if (match := _ATTRIBUTE.match(line.text))}

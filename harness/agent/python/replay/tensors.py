@@ -27,16 +27,19 @@ def draw(shape: Any, dtype: Any, low: Any, high: Any, seed: int, pattern: str = 
     generator = torch.Generator().manual_seed(seed)
     if dtype.is_floating_point or dtype.is_complex:
         wide = torch.complex64 if dtype.is_complex else torch.float32
-        return torch.empty(shape, dtype=wide).uniform_(low, high, generator=generator).to(dtype)
+        values = torch.empty(shape, dtype=wide).uniform_(low, high, generator=generator)
+        if pattern == "positive definite":
+            values = values @ values.mH + torch.eye(shape[-1])
+        return values.to(dtype)
     values = torch.randint(low, high + 1, shape, generator=generator)
     if pattern and values.numel():
-        values = values.flatten().sort().values
+        values = torch.atleast_1d(values).sort().values
         if pattern != "offsets":
-            values[-1] = high
+            values[..., -1] = high
         if pattern == "counts":
-            values = values.diff(prepend=values.new_zeros(1))
+            values = values.diff(prepend=torch.zeros_like(values[..., :1]))
         else:
-            values[0] = 0
+            values[..., 0] = 0
     return values.reshape(shape).to(dtype)
 
 
@@ -62,7 +65,9 @@ class Operand:
 
 
 def is_plain(tensor: Any) -> bool:
-    return bool(tensor.layout == torch.strided and not tensor.is_quantized)
+    """Whether its values are in one storage."""
+    is_special = tensor.is_quantized or tensor.is_nested or tensor._is_zerotensor()
+    return bool(tensor.layout == torch.strided and not is_special)
 
 
 def type_of(tensor: Any) -> TensorType:
