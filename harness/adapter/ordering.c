@@ -10,7 +10,8 @@ static const struct {
 } orderings[] = {
     {"gtest", {.shares_process = true, .repeats = true, .predict = gtest_predict_shuffle}},
     {"criterion", {.shares_process = true, .follows_job = true, .repeats = true}},
-    {"pytest", {.shares_process = true, .follows_job = true, .repeats = true}},
+    {"pytest",
+     {.shares_process = true, .follows_job = true, .repeats = true, .imports_all_files = true}},
     {"catch2", {.shares_process = true}},
     {"doctest", {.shares_process = true}},
 };

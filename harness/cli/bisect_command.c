@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/order/checkpoint.h"
+#include "cli/order/imports.h"
 #include "cli/order/order_file.h"
-#include "cli/order/process_lab.h"
 #include "cli/order/run_once.h"
 #include "plan/seeds.h"
 
@@ -72,7 +72,10 @@ static void report_missing(struct study *study, const char *wanted)
     struct string_list names = {0}; /* Borrowed. */
     for (size_t i = 0; i < study->tests.count; i++)
         ARRAY_PUSH(&names, (char *)study->tests.items[i]->name);
-    const char *nearest = text_nearest(wanted, &names);
+    const char *nearest = NULL;
+    for (size_t i = 0; !nearest && i < names.count; i++)
+        nearest = strstr(names.items[i], wanted) ? names.items[i] : NULL;
+    nearest = nearest ? nearest : text_nearest(wanted, &names);
     if (nearest)
         study_fail(study, "no test is called '%s'; did you mean '%s'?", wanted, nearest);
     else
@@ -232,6 +235,19 @@ static void save_unfinished(struct bisection *bisection, struct process_lab *lab
         command_warn("no checkpoint: %s", error.message);
 }
 
+static void report(struct process_lab *lab, const struct conclusion *conclusion)
+{
+    size_t test = conclusion->test;
+    if (conclusion->kind != FINDING_NONE)
+        process_lab_report(lab, conclusion);
+    else
+        study_fail(lab->study, "could not make %s fail: it %s (%zu trials)",
+                   lab->tests.items[test]->name,
+                   lab->records[test].has_passed ? "passed alone and in every order tried"
+                                                 : "is skipped or expected to fail",
+                   lab->study->findings.trials);
+}
+
 /* Returns false if tests in one process may yet explain what tests that are apart did not. */
 static bool bisect_in_lab(struct bisection *bisection, struct process_lab *lab, size_t test)
 {
@@ -246,19 +262,14 @@ static bool bisect_in_lab(struct bisection *bisection, struct process_lab *lab, 
             .test = test, .start = &start, .alone_before = STATUS_NOT_RUN, .thorough = true});
     bool is_final =
         !lab->apart || (conclusion.kind != FINDING_NONE && conclusion.kind != FINDING_ALWAYS_FAILS);
-    if (is_final && conclusion.kind != FINDING_NONE)
-        process_lab_report(lab, &conclusion);
-    else if (is_final)
-        study_fail(
-            lab->study, "could not make %s fail: it %s alone and in every order tried (%zu trials)",
-            lab->tests.items[test]->name, lab->records[test].has_passed ? "passed" : "was skipped",
-            lab->study->findings.trials);
+    if (is_final && !imports_explain(lab, &conclusion))
+        report(lab, &conclusion);
     if (conclusion.kind == FINDING_UNFINISHED)
         save_unfinished(bisection, lab, &conclusion.culprits);
     else
         unlink(bisection->checkpoint.path);
     lab->study->findings.complete =
-        conclusion.kind != FINDING_UNFINISHED && lab->study->findings.errors.count == 0;
+        !study_is_stopped(lab->study) && lab->study->findings.errors.count == 0;
     order_release(&conclusion.culprits);
     return is_final;
 }

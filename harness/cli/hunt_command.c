@@ -1,7 +1,7 @@
 /* `harness hunt`: finds order-dependent tests before they hurt. */
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/order/process_lab.h"
+#include "cli/order/imports.h"
 #include "cli/shard_option.h"
 #include "plan/hunt.h"
 
@@ -51,7 +51,8 @@ static void show_activity(struct ground *ground, const char *what)
 static void report_conclusion(void *context, const struct conclusion *conclusion)
 {
     struct ground *ground = context;
-    process_lab_report(&ground->lab, conclusion);
+    if (!imports_explain(&ground->lab, conclusion))
+        process_lab_report(&ground->lab, conclusion);
     show_activity(ground, "hunting");
 }
 

@@ -30,6 +30,7 @@ struct finding {
     const struct test *test;
     struct test_list culprits;
     bool across_processes; /* Each test had a process of its own. */
+    bool by_import;        /* The culprits only stand for their files, whose import is enough. */
     struct state_list state;
     char *reproduce;
     /* NULL, or where the test failed or how its process ended. Never the test's own message, which

@@ -12,11 +12,12 @@ static json_t *text_to_json(const char *text)
     return json_string(repaired);
 }
 
-static json_t *ids_to_json(const struct test_list *tests)
+static json_t *ids_to_json(const struct test_list *tests, bool of_suites)
 {
     json_t *ids = json_array();
     for (size_t i = 0; i < tests->count; i++)
-        json_array_append_new(ids, json_string(tests->items[i]->id));
+        json_array_append_new(
+            ids, json_string(of_suites ? tests->items[i]->suite->id : tests->items[i]->id));
     return ids;
 }
 
@@ -36,11 +37,10 @@ static json_t *state_to_json(const struct state_list *state)
 
 static json_t *finding_to_json(const struct finding *finding)
 {
-    json_t *json =
-        json_pack("{ss ss so so so}", "kind", finding_kind_name(finding->kind), "test",
-                  finding->test->id, "culprits", ids_to_json(&finding->culprits), "state",
-                  state_to_json(&finding->state), "reproduce", text_to_json(finding->reproduce));
-    return json;
+    return json_pack("{ss ss so so so}", "kind", finding_kind_name(finding->kind), "test",
+                     finding->test->id, "culprits",
+                     ids_to_json(&finding->culprits, finding->by_import), "state",
+                     state_to_json(&finding->state), "reproduce", text_to_json(finding->reproduce));
 }
 
 void findings_write_json(const struct findings *findings, FILE *stream)
@@ -65,7 +65,7 @@ void findings_write_json(const struct findings *findings, FILE *stream)
     if (findings->unfinished)
         json_object_set_new(json, "unfinished",
                             json_pack("{ss so}", "test", findings->unfinished->id, "suspects",
-                                      ids_to_json(&findings->suspects)));
+                                      ids_to_json(&findings->suspects, false)));
     json_dumpf(json, stream, JSON_INDENT(2));
     fputc('\n', stream);
     json_decref(json);

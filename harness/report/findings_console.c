@@ -44,9 +44,13 @@ static void add_headline(const struct findings_console *console, const struct fi
     AUTO_BUFFER cost = {0};
     add_name(console, finding->test, out);
     terminal_add(&console->terminal, out, STYLE_BAD, verdict_of(finding));
+    buffer_add_text(out, finding->by_import ? "the import of " : "");
     for (size_t i = 0; i < count; i++) {
+        const struct test *culprit = finding->culprits.items[i];
         buffer_add_text(out, i == 0 ? "" : i + 1 < count ? ", " : " and ");
-        add_name(console, finding->culprits.items[i], out);
+        terminal_add(&console->terminal, out, STYLE_BOLD,
+                     finding->by_import ? culprit->suite->id
+                                        : findings_console_name(console, culprit));
     }
     buffer_format(&cost, "   (%zu trials, ", finding->evidence.trials);
     text_add_duration(&cost, finding->duration_us);

@@ -223,3 +223,23 @@ Test(bisect_pytest, starts_from_pytests_own_records_across_files)
             assert_reproduces(finding, "1 failed, 1 passed");
     }
 }
+
+Test(bisect_pytest, blames_a_file_whose_import_is_enough)
+{
+    slow_test();
+    write_file("registry.py", "OPS = {'conv2d': 'default'}\n");
+    write_file("test_a.py", "from registry import OPS\n"
+                            "def test_default(): assert OPS['conv2d'] == 'default'\n"
+                            "def test_fast(): assert OPS['conv2d'] == 'fast'\n"
+                            "def test_broken(): assert not OPS\n");
+    write_file("test_b.py", "from registry import OPS\n"
+                            "OPS['conv2d'] = 'fast'\n"
+                            "def test_nothing(): pass\n");
+    write_file("test_c.py", "def test_nothing(): pass\n");
+    struct run run = search("hunt", NO_BUDGET ".");
+    assert_contains(run.out, "test_default fails after the import of test_b.py");
+    assert_reproduces(assert_finding(&run, "test_default", "victim", "test_b.py"), "1 failed");
+    assert_reproduces(assert_finding(&run, "test_broken", "always_fails", ""), "1 failed");
+    run = search("bisect", "--test test_fast .");
+    assert_reproduces(assert_finding(&run, "test_fast", "brittle", "test_b.py"), "1 failed");
+}

@@ -26,7 +26,8 @@ size_t finding_count(const struct run *run)
 
 static const char *name_in(const char *id)
 {
-    return strstr(id, "::") + strlen("::");
+    const char *separator = strstr(id, "::");
+    return separator ? separator + strlen("::") : id;
 }
 
 json_t *assert_finding(const struct run *run, const char *name, const char *kind,

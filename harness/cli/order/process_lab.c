@@ -26,7 +26,8 @@ struct job *process_lab_job(const struct process_lab *lab, const struct order *o
     const struct test *first = lab->tests.items[order->items[0]];
     struct job *job = job_new(JOB_TESTS, first->suite->program);
     job->settings = first->settings;
-    job->new_process = !settings_start_alike(job->settings, &job->program->settings);
+    job->new_process =
+        lab->tries_imports || !settings_start_alike(job->settings, &job->program->settings);
     job->shuffled = order->seed != 0;
     job->seed = order->seed;
     job->rounds = order->twice ? 2 : 1;

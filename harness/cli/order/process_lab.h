@@ -24,6 +24,7 @@ struct process_lab {
     /* Each test has a process of its own, so the tests may come from many programs, and only what
      * outlives a process passes between them. */
     bool apart;
+    bool tries_imports; /* Each trial is a new process, and each test stands for its file. */
     struct ordering ordering;
     size_t *number_of_index; /* For each test of the program, its number here or SIZE_MAX. */
     int64_t inquiry_start_us;

@@ -114,6 +114,7 @@ void process_lab_report(struct process_lab *lab, const struct conclusion *conclu
                (struct finding){.kind = conclusion->kind,
                                 .test = lab->tests.items[conclusion->test],
                                 .across_processes = lab->apart,
+                                .by_import = lab->tries_imports,
                                 .reproduce = reproduce_command(lab, conclusion),
                                 .failure = xstrdup_optional(lab->records[conclusion->test].failure),
                                 .evidence = conclusion->evidence});
@@ -124,7 +125,7 @@ void process_lab_report(struct process_lab *lab, const struct conclusion *conclu
         if (conclusion->kind == FINDING_SELF)
             ARRAY_PUSH(&culprits, conclusion->test);
         add_tests(lab, &culprits, &finding->culprits);
-        if (!lab->apart)
+        if (!lab->apart && !lab->tries_imports)
             name_state(lab, conclusion, &culprits, &finding->state);
     }
     finding->evidence.trials += lab->lab.trials - trials_before;
