@@ -14,6 +14,7 @@
 struct ground {
     struct process_lab lab;
     struct hunt *hunt;
+    const char *step;
     int64_t deadline_us;
 };
 
@@ -29,7 +30,8 @@ struct hunting {
 #define AT(field) .offset = offsetof(struct hunting, field)
 
 static const struct option hunt_options[] = {
-    {"budget", "SECONDS", "start no further order after this long (default 60)", OPTION_SECONDS,
+    {"budget", "SECONDS",
+     "stop covering pairs after this long (default 60); the first steps always run", OPTION_SECONDS,
      AT(budget_us)},
     {"shard", "K/N", "do the Kth of N parts of the work, or auto", OPTION_TEXT, AT(shard)},
     {0},
@@ -53,7 +55,7 @@ static void report_conclusion(void *context, const struct conclusion *conclusion
     struct ground *ground = context;
     if (!imports_explain(&ground->lab, conclusion))
         process_lab_report(&ground->lab, conclusion);
-    show_activity(ground, "hunting");
+    show_activity(ground, ground->step);
 }
 
 static bool is_late(void *context)
@@ -132,6 +134,7 @@ static void take_step(struct ground *ground, void (*step)(struct hunt *), const 
     if (study_is_stopped(ground->lab.study))
         return;
     excuse_known_tests(ground);
+    ground->step = what;
     show_activity(ground, what);
     step(ground->hunt);
 }
@@ -171,6 +174,7 @@ static void hunt_everywhere(struct hunting *hunting)
     add_grounds(hunting, &tests);
     for (size_t i = 0; i < hunting->grounds.count; i++)
         take_step(hunting->grounds.items[i], hunt_cheap_steps, "alone, both ways and twice");
+    study->findings.had_no_budget_left = study_elapsed_us(study) >= hunting->budget_us;
     cover_pairs(hunting);
     for (size_t i = 0; i < hunting->grounds.count; i++) {
         struct ground *ground = hunting->grounds.items[i];

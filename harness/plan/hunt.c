@@ -1,16 +1,19 @@
 #include "plan/hunt.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "plan/seeds.h"
 
 #include <stdlib.h>
 
 enum {
-    SHUFFLES_FOR_OPPOSITE = 3, /* Where no seed is known to give the opposite order. */
-    ORDERS_LEARNT = 32,        /* Among so many, each test comes before each other in some. */
+    LEAST_SHUFFLES = 3,
+    ORDERS_LEARNT = 32, /* Among so many, each test comes before each other in some. */
     ORDERS_PER_SLOT = 4,
     MOST_FRUITLESS_ORDERS = 64,
 };
+
+#define CHEAP_SHUFFLING_US (5 * SECOND_US)
 
 struct hunted {
     enum status alone;
@@ -169,47 +172,65 @@ static void run_each_alone(struct hunt *hunt)
     hunt->pairs.tests = hunt->members.count;
 }
 
-/* A crash parts the tests before it from those after it, so each of the first `count` orders that
- * was cut short runs once more without the tests that end processes. */
-static void run_again_uncut(struct hunt *hunt, const struct trial_list *cut, size_t count)
+/* A crash parts the tests before it from those after it, so an order that was cut short runs once
+ * more without the tests that end processes. */
+static void run_whole_orders(struct hunt *hunt, struct trial_list *trials)
 {
-    AUTO_TRIALS trials = {0};
+    AUTO_TRIALS again = {0};
     AUTO_FREE bool *is_fatal = xcalloc(hunt->lab->count, sizeof *is_fatal);
-    for (size_t i = 0; i < cut->count; i++)
-        if (is_cut_short(&cut->items[i]))
-            is_fatal[cut->items[i].steps.items[cut->items[i].steps.count - 1].test] = true;
-    for (size_t i = 0; i < count; i++) {
-        const struct order *whole = &cut->items[i].order;
+    size_t planned = trials->count;
+    run_orders(hunt, trials);
+    for (size_t i = 0; i < trials->count; i++) {
+        const struct trial *trial = &trials->items[i];
+        if (is_cut_short(trial))
+            is_fatal[trial->steps.items[trial->steps.count - 1].test] = true;
+    }
+    for (size_t i = 0; i < planned; i++) {
+        const struct order *whole = &trials->items[i].order;
         AUTO_ORDER order = {.seed = whole->seed};
-        for (size_t at = 0; is_cut_short(&cut->items[i]) && at < whole->count; at++)
+        for (size_t at = 0; is_cut_short(&trials->items[i]) && at < whole->count; at++)
             if (!is_fatal[whole->items[at]])
                 ARRAY_PUSH(&order, whole->items[at]);
         if (order.count > 1)
-            trial_list_add(&trials, order_copy(&order));
+            trial_list_add(&again, order_copy(&order));
     }
-    run_orders(hunt, &trials);
+    run_orders(hunt, &again);
+}
+
+/* Stands in for an opposite order that no seed is known to give. Each shuffle halves the pairs that
+ * have only run as declared, so a suite that is quick gets enough to leave none. */
+static void run_shuffles(struct hunt *hunt, int64_t order_us)
+{
+    AUTO_TRIALS trials = {0};
+    uint64_t pairs_left = (uint64_t)hunt->lab->count * hunt->lab->count << LEAST_SHUFFLES;
+    for (int64_t count = 0; pairs_left > 1; count++, pairs_left /= 2)
+        if (count < LEAST_SHUFFLES || count * order_us < CHEAP_SHUFFLING_US)
+            trial_list_add(&trials,
+                           without_hanging(hunt, seed_random_order(hunt->lab, &hunt->random)));
+    run_whole_orders(hunt, &trials);
 }
 
 static void run_both_ways(struct hunt *hunt)
 {
     AUTO_TRIALS trials = {0};
-    AUTO_ORDER declared = without_hanging(hunt, order_declared(hunt->lab->count));
-    if (declared.count < 2)
+    AUTO_ORDER order = without_hanging(hunt, order_declared(hunt->lab->count));
+    bool needs_shuffles = false;
+    int64_t spent_us = 0;
+    if (order.count < 2)
         return;
     if (owns(hunt, 0))
-        trial_list_add(&trials, order_copy(&declared));
+        trial_list_add(&trials, order_copy(&order));
     if (owns(hunt, 1)) {
-        struct order opposite = order_copy(&declared);
-        order_reverse(&opposite);
-        bool is_exact = seed_fit(hunt->lab, &opposite);
-        trial_list_add(&trials, opposite);
-        for (int i = 0; !is_exact && i < SHUFFLES_FOR_OPPOSITE; i++)
-            trial_list_add(&trials,
-                           without_hanging(hunt, seed_random_order(hunt->lab, &hunt->random)));
+        order_reverse(&order);
+        needs_shuffles = !seed_fit(hunt->lab, &order);
+        trial_list_add(&trials, order_copy(&order));
     }
-    size_t planned = trials.count;
-    run_orders(hunt, &trials);
-    run_again_uncut(hunt, &trials, planned);
+    int64_t planned = (int64_t)trials.count;
+    run_whole_orders(hunt, &trials);
+    for (size_t i = 0; i < trials.count; i++)
+        spent_us += trials.items[i].duration_us;
+    if (needs_shuffles)
+        run_shuffles(hunt, spent_us / planned);
 }
 
 void hunt_cheap_steps(struct hunt *hunt)

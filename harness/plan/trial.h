@@ -41,6 +41,7 @@ struct trial {
     struct {
         ARRAY_OF(struct step);
     } steps; /* What really ran. A crash or a timeout is the last step. */
+    int64_t duration_us;
 };
 
 struct trial_list {

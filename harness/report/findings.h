@@ -12,6 +12,7 @@ struct findings {
     bool complete;
     size_t trials;
     bool counts_pairs;
+    bool had_no_budget_left; /* For pairs, after the steps that always run. */
     uint64_t covered_pairs, total_pairs;
     struct shard shard;
     const struct test *unfinished; /* NULL, or the test whose bisection was stopped. */

@@ -136,17 +136,29 @@ void findings_console_print_unfinished(struct findings_console *console,
     terminal_print(&console->terminal, &out);
 }
 
+/* Rounded down, so that 100% means all. */
+static void add_coverage(const struct findings *findings, struct buffer *out)
+{
+    uint64_t thousandths = findings->covered_pairs * 1000 / findings->total_pairs;
+    buffer_format(out, "%" PRIu64 " of %" PRIu64 " ordered pairs ran back to back ",
+                  findings->covered_pairs, findings->total_pairs);
+    if (thousandths == 0 && findings->covered_pairs > 0)
+        buffer_add_text(out, "(under 0.1%)");
+    else
+        buffer_format(out, "(%g%%)", (double)thousandths / 10);
+    if (findings->had_no_budget_left && findings->covered_pairs < findings->total_pairs)
+        buffer_add_text(out, "; the first steps used up --budget");
+    buffer_add_char(out, '\n');
+}
+
 void findings_console_summarise(struct findings_console *console, const struct findings *findings,
                                 int64_t duration_us)
 {
     AUTO_BUFFER out = {0};
     AUTO_BUFFER count = {0};
     size_t found = findings->list.count;
-    if (findings->total_pairs > 0) { /* Rounded down, so that 100% means all. */
-        uint64_t thousandths = findings->covered_pairs * 1000 / findings->total_pairs;
-        buffer_format(&out, "%" PRIu64 " of %" PRIu64 " ordered pairs ran back to back (%g%%)\n",
-                      findings->covered_pairs, findings->total_pairs, (double)thousandths / 10);
-    }
+    if (findings->total_pairs > 0)
+        add_coverage(findings, &out);
     if (found > 0)
         buffer_format(&count, "%zu finding%s", found, text_plural(found));
     else

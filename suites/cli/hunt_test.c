@@ -49,12 +49,11 @@ static void assert_expected_findings(const struct run *run, const char *file, co
 Test(hunt, reports_the_known_findings_of_a_gtest_suite)
 {
     require("test -x " GTEST, "GoogleTest");
-    /* With 10 of the 300 harmless tests, the pairs run out long before the budget. */
-    struct run run =
-        search("hunt", "--exclude '*/?\?' --exclude 'all/second*' --exclude 'all/third*' " GTEST);
+    struct run run = search("hunt", NO_BUDGET GTEST);
     assert_expected_findings(&run, "order_gtest.cc", "[  FAILED  ] ");
-    cr_assert_eq(pairs(&run, "total"), 27 * 26);
-    cr_assert_eq(pairs(&run, "covered"), 27 * 26);
+    cr_assert_eq(pairs(&run, "total"), 317 * 316);
+    cr_assert_gt(pairs(&run, "covered"), 600);
+    assert_contains(run.out, "the first steps used up --budget");
 }
 
 Test(hunt_pytest, reports_the_known_findings_of_a_pytest_suite)

@@ -1,5 +1,6 @@
 /* Seeded properties of the search, against simulated suites. */
 #include "base/hash.h"
+#include "plan/controls.h"
 #include "plan/hunt.h"
 #include "plan/seeds.h"
 #include "simulated_suite.h"
@@ -136,6 +137,22 @@ Test(bisect, fits_a_seed_to_a_short_order)
     simulation_release(&simulation);
 }
 
+Test(bisect, takes_no_second_polluter_as_a_control)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct simulation simulation = simulation_new(seed * FRAMEWORK_COUNT + seed % 2, 9);
+        struct conclusion conclusion = {.kind = FINDING_VICTIM, .test = simulation.victim};
+        AUTO_ORDER all = order_declared(9);
+        simulation_cast(&simulation, ROLE_POLLUTER, 5);
+        simulation.polluters = 1; /* Any one is enough. */
+        AUTO_ORDER controls = controls_choose(&simulation.lab, &conclusion, &all);
+        cr_assert_eq(controls.count, MOST_CONTROLS, "seed %u", seed);
+        for (size_t i = 0; i < controls.count; i++)
+            cr_assert_eq(simulation.roles[controls.items[i]], ROLE_HARMLESS, "seed %u", seed);
+        simulation_release(&simulation);
+    }
+}
+
 Test(pairs, rows_hold_each_pair_once_across_shards)
 {
     for (size_t tests = 1; tests < 24; tests++) {
@@ -205,6 +222,22 @@ Test(hunt, covers_all_pairs_and_so_finds_a_polluter_among_cleaners)
             left += hunt_shard(&simulation, (struct shard){index, shards, 0}, &haul);
         cr_assert(haul.right >= 1 && haul.wrong == 0, "seed %u", seed);
         cr_assert_eq(left, crashers * (count - 1), "seed %u leaves %d", seed, (int)left);
+        simulation_release(&simulation);
+    }
+}
+
+Test(hunt, puts_any_polluter_before_its_victim_in_the_cheap_steps)
+{
+    for (unsigned seed = 0; seed < 60; seed++) {
+        struct simulation simulation = simulation_new(seed, 60);
+        struct haul haul = {.simulation = &simulation};
+        simulation_cast(&simulation, ROLE_POLLUTER, 1);
+        simulation_cast(&simulation, ROLE_CRASHER, seed % 4);
+        struct hunt *hunt = hunt_new(&simulation.lab, (struct shard){0},
+                                     (struct hunt_hooks){&haul, note_conclusion, is_never_late});
+        hunt_cheap_steps(hunt);
+        cr_assert(haul.right == 1 && haul.wrong == 0, "seed %u", seed);
+        hunt_free(hunt);
         simulation_release(&simulation);
     }
 }

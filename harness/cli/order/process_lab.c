@@ -120,6 +120,7 @@ static void shared_job_finished(void *context, struct job *job)
     struct process_lab *lab = ((struct batch *)context)->lab;
     struct trial *trial = job->owner;
     size_t count = job->tests.count;
+    trial->duration_us = job->duration_us;
     AUTO_FREE size_t *by_sequence = xcalloc(count, sizeof *by_sequence); /* Positions from 1. */
     for (size_t i = 0; i < count; i++)
         if (job->sequence[i] < count && job->attempts[i].status != STATUS_NOT_RUN)

@@ -101,8 +101,10 @@ static void add_replay(const struct process_lab *lab, const struct order *order,
         add_reset(study, out);
     }
     for (size_t i = 0; i < order->count * (order->twice ? 2 : 1); i++) {
+        const struct test *test = lab->tests.items[order->items[i % order->count]];
+        bool needs_id = study->console.shows_ids || test->suite->program->declared.origin;
         buffer_add_text(&command, " --test");
-        text_add_shell_word(&command, lab->tests.items[order->items[i % order->count]]->id);
+        text_add_shell_word(&command, needs_id ? test->id : test->name);
     }
     add_operands(lab, order, &command);
     buffer_format(out, "%s%s", out->length > 0 ? "; " : "", command.data);
