@@ -177,7 +177,7 @@ static struct job *make_close_job(const struct schedule *schedule)
     for (size_t i = 0; i < schedule->active.count; i++) {
         struct lane *lane = schedule->active.items[i];
         if (lane->state != LANE_OPEN || lane->unfinished > 0 || lane->jobs_out > 0 ||
-            (schedule->phase == TESTING && !ties_allow_close(&schedule->set, lane)))
+            (schedule->phase != CLOSING && !ties_allow_close(&schedule->set, lane)))
             continue;
         struct job *job = job_new(JOB_CLOSE, lane->program);
         job->owner = lane;
@@ -197,7 +197,7 @@ static bool is_more_urgent(const struct schedule *schedule, const struct lane *u
 
 static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
 {
-    struct job *job = schedule->phase == CLEANING_UP ? NULL : make_close_job(schedule);
+    struct job *job = make_close_job(schedule);
     if (job || schedule->phase == CLOSING || free->slots == 0)
         return job;
     struct choice choice = choose_test(schedule);
@@ -342,10 +342,19 @@ static void give_up(struct schedule *schedule, struct lane *lane)
     lane_report_rest(lane);
 }
 
+/* Closing such a program tears them down. */
+static bool has_shared_fixtures_up(const struct schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->active.count; i++)
+        if (schedule->active.items[i]->program->settings.shared_fixtures.count > 0)
+            return true;
+    return false;
+}
+
 bool schedule_keep_only_clean_ups(struct schedule *schedule)
 {
     AUTO_FREE bool *is_owed = xcalloc(schedule->set.count, sizeof *is_owed);
-    if (!ties_find_owed_clean_ups(&schedule->set, is_owed))
+    if (!ties_find_owed_clean_ups(&schedule->set, is_owed) && !has_shared_fixtures_up(schedule))
         return false;
     schedule->phase = CLEANING_UP;
     for (size_t i = 0; i < schedule->set.count; i++)

@@ -45,7 +45,7 @@ struct schedule *schedule_new(const struct schedule_options *options,
 struct source *schedule_source(struct schedule *schedule);
 
 /* After runner_run: if it stopped before the clean-ups of fixtures in use, gives up all other tests
- * and returns true. One more runner_run then runs those clean-ups. */
+ * and returns true. One more runner_run then runs those clean-ups and closes the programs. */
 bool schedule_keep_only_clean_ups(struct schedule *schedule);
 
 /* After runner_run: reports the tests that never ran, and readies the source for one more

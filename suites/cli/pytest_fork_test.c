@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "pytest_support.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 PYTEST_SUITE(pytest_fork);
@@ -116,6 +117,20 @@ Test(pytest_fork, sets_shared_fixtures_up_once)
     cr_assert_str_eq(shell("grep -v private log").out,
                      "daemon up\ngreeter up\ngreeter down\ndaemon down, alive: True\n");
     cr_assert_eq(survivors(5), 0);
+}
+
+Test(pytest_fork, tears_a_shared_fixture_down_after_ctrl_c)
+{
+    write_file("harness.json", "{\"rules\": [{\"match\": \"*\", \"shared_fixtures\": \"db\"}]}");
+    write_file("test_a.py", "import pytest, time\n@pytest.fixture(scope='session')\n"
+                            "def db():\n    yield\n    open('log', 'a').write('down\\n')\n"
+                            "def test_waits(db):\n    open('waiting', 'w')\n    time.sleep(600)\n");
+    struct run run = shell_start("exec harness");
+    wait_for_file("waiting");
+    kill(run.pid, SIGINT);
+    shell_wait(&run);
+    assert_exit(run, 128 + SIGINT);
+    cr_assert_eq(log_lines("down"), 1);
 }
 
 Test(pytest_fork, refuses_to_share_a_fixture_of_one_test)
