@@ -8,10 +8,10 @@ import _pytest.fixtures
 import _pytest.main
 import pytest
 
-# The parts of pytest that keep no note of a test. No other plugin sees this one.
+# The parts of pytest that keep no note of a test, start no thread and hold back no error for the
+# first test. No other plugin sees this one.
 _PLUGINS = (
-    "assertion capturemanager faulthandler logging-plugin nose python runner skipping "
-    "threadexception tmpdir unittest unraisableexception warnings"
+    "assertion capturemanager logging-plugin nose python runner skipping tmpdir unittest warnings"
 ).split()
 _ROUNDS = 30  # Enough for Python to specialise its bytecode.
 _FEWEST_TESTS = 100  # Fewer do not earn the time back.
