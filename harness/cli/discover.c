@@ -231,7 +231,9 @@ bool discovery_add_path(struct discovery *discovery, const char *path, struct er
 {
     struct stat status;
     if (stat(path, &status) < 0)
-        return error_set_errno(error, "%s", path);
+        return strstr(path, "::")
+                   ? error_set(error, "%s is not a file; give a test's id to --test", path)
+                   : error_set_errno(error, "%s", path);
     if (S_ISDIR(status.st_mode)) {
         char *operand = discovery_spelling(discovery->root, path);
         string_list_add_owned(&discovery->operands, operand);

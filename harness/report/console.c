@@ -209,7 +209,8 @@ void console_follow(struct console *console, const struct event *event)
 static void add_program_output(struct console *console, const struct suite_summary *suite)
 {
     buffer_add_char(&console->lines, '\n');
-    add_heading(console, STYLE_FAINT, "output of", suite->program ? suite->program : suite->suite);
+    const char *id = suite->program ? suite->program : suite->suite;
+    add_heading(console, STYLE_FAINT, "output of", strcmp(id, ".") == 0 ? suite->framework : id);
     buffer_add_text(&console->lines, ", outside any test:\n");
     add_block(console, "  | ", suite->output);
 }

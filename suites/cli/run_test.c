@@ -152,6 +152,7 @@ Test(run, mistakes_are_named_and_exit_with_2)
         {"--filter", "needs a value"},
         {"--full-exit=1", "takes no value"},
         {"suitse/", "suitse/: No such file"},
+        {"test_a.py::test_b", "give a test's id to --test"},
         {".", "found no test suite"},
         {"--root nowhere .", "cannot use nowhere as the root"},
         {"--filter nothing " CONDUCT, "no test matched"},
