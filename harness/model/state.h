@@ -16,7 +16,7 @@ enum state_weight {
 };
 
 struct state_change {
-    char *kind; /* Such as "global" or "environment"; docs/leaked-state.md has them all. */
+    char *kind; /* Such as "global" or "environment"; docs/order-dependence.md has them all. */
     char *name;
     char *location; /* "file:line", a library's file name, another hint, or NULL. */
     enum state_weight weight;

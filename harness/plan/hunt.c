@@ -8,6 +8,7 @@
 
 enum {
     LEAST_SHUFFLES = 3,
+    MOST_WHOLE_RUNS = 4,
     ORDERS_LEARNT = 32, /* Among so many, each test comes before each other in some. */
     ORDERS_PER_SLOT = 4,
     MOST_FRUITLESS_ORDERS = 64,
@@ -122,23 +123,24 @@ static void run_orders(struct hunt *hunt, struct trial_list *trials)
     }
 }
 
-/* Takes the order. */
-static struct order members_of(const struct hunt *hunt, struct order order)
+static bool is_paired(const struct hunted *test)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < order.count; i++)
-        if (!hunt->tests[order.items[i]].is_left_out)
-            order.items[kept++] = order.items[i];
-    order.count = kept;
-    return order;
+    return !test->is_left_out;
 }
 
-/* A test may pollute before it skips itself. Takes the order. */
-static struct order without_hanging(const struct hunt *hunt, struct order order)
+/* Even a test that skips itself may pollute first. */
+static bool comes_to_an_end(const struct hunted *test)
+{
+    return test->alone != STATUS_TIMEOUT;
+}
+
+/* Takes the order. */
+static struct order only(const struct hunt *hunt, bool (*is_kept)(const struct hunted *),
+                         struct order order)
 {
     size_t kept = 0;
     for (size_t i = 0; i < order.count; i++)
-        if (hunt->tests[order.items[i]].alone != STATUS_TIMEOUT)
+        if (is_kept(&hunt->tests[order.items[i]]))
             order.items[kept++] = order.items[i];
     order.count = kept;
     return order;
@@ -166,56 +168,72 @@ static void run_each_alone(struct hunt *hunt)
         hunt->tests[test].is_left_out =
             hunt->shard.total <= 1 && (status == STATUS_SKIPPED || status == STATUS_TIMEOUT);
     }
-    hunt->members = members_of(hunt, order_declared(hunt->lab->count));
+    hunt->members = only(hunt, is_paired, order_declared(hunt->lab->count));
     for (size_t i = 0; i < hunt->members.count; i++)
         hunt->member_number[hunt->members.items[i]] = i;
     hunt->pairs.tests = hunt->members.count;
 }
 
-/* A crash parts the tests before it from those after it, so an order that was cut short runs once
- * more without the tests that end processes. */
-static void run_whole_orders(struct hunt *hunt, struct trial_list *trials)
+/* The first `count` of the trials' orders that were cut short, without the tests that cut any. */
+static struct trial_list without_fatal_tests(const struct hunt *hunt,
+                                             const struct trial_list *trials, size_t count)
 {
-    AUTO_TRIALS again = {0};
+    struct trial_list mended = {0};
     AUTO_FREE bool *is_fatal = xcalloc(hunt->lab->count, sizeof *is_fatal);
-    size_t planned = trials->count;
-    run_orders(hunt, trials);
     for (size_t i = 0; i < trials->count; i++) {
         const struct trial *trial = &trials->items[i];
         if (is_cut_short(trial))
             is_fatal[trial->steps.items[trial->steps.count - 1].test] = true;
     }
-    for (size_t i = 0; i < planned; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct order *whole = &trials->items[i].order;
         AUTO_ORDER order = {.seed = whole->seed};
         for (size_t at = 0; is_cut_short(&trials->items[i]) && at < whole->count; at++)
             if (!is_fatal[whole->items[at]])
                 ARRAY_PUSH(&order, whole->items[at]);
         if (order.count > 1)
-            trial_list_add(&again, order_copy(&order));
+            trial_list_add(&mended, order_copy(&order));
     }
-    run_orders(hunt, &again);
+    return mended;
+}
+
+/* A crash parts the tests before it from those after it, so an order that is cut short runs again
+ * without the tests that end processes. Takes the trials, and returns how long one took at first.
+ */
+static int64_t run_whole_orders(struct hunt *hunt, struct trial_list trials)
+{
+    int64_t order_us = 0;
+    for (int round = 0; round < MOST_WHOLE_RUNS && trials.count > 0; round++) {
+        size_t planned = trials.count;
+        run_orders(hunt, &trials);
+        for (size_t i = 0; round == 0 && i < trials.count; i++)
+            order_us += trials.items[i].duration_us / (int64_t)planned;
+        struct trial_list mended = without_fatal_tests(hunt, &trials, planned);
+        trial_list_release(&trials);
+        trials = mended;
+    }
+    trial_list_release(&trials);
+    return order_us;
 }
 
 /* Stands in for an opposite order that no seed is known to give. Each shuffle halves the pairs that
  * have only run as declared, so a suite that is quick gets enough to leave none. */
 static void run_shuffles(struct hunt *hunt, int64_t order_us)
 {
-    AUTO_TRIALS trials = {0};
+    struct trial_list trials = {0};
     uint64_t pairs_left = (uint64_t)hunt->lab->count * hunt->lab->count << LEAST_SHUFFLES;
     for (int64_t count = 0; pairs_left > 1; count++, pairs_left /= 2)
         if (count < LEAST_SHUFFLES || count * order_us < CHEAP_SHUFFLING_US)
-            trial_list_add(&trials,
-                           without_hanging(hunt, seed_random_order(hunt->lab, &hunt->random)));
-    run_whole_orders(hunt, &trials);
+            trial_list_add(
+                &trials, only(hunt, comes_to_an_end, seed_random_order(hunt->lab, &hunt->random)));
+    run_whole_orders(hunt, trials);
 }
 
 static void run_both_ways(struct hunt *hunt)
 {
-    AUTO_TRIALS trials = {0};
-    AUTO_ORDER order = without_hanging(hunt, order_declared(hunt->lab->count));
+    struct trial_list trials = {0};
+    AUTO_ORDER order = only(hunt, comes_to_an_end, order_declared(hunt->lab->count));
     bool needs_shuffles = false;
-    int64_t spent_us = 0;
     if (order.count < 2)
         return;
     if (owns(hunt, 0))
@@ -225,12 +243,9 @@ static void run_both_ways(struct hunt *hunt)
         needs_shuffles = !seed_fit(hunt->lab, &order);
         trial_list_add(&trials, order_copy(&order));
     }
-    int64_t planned = (int64_t)trials.count;
-    run_whole_orders(hunt, &trials);
-    for (size_t i = 0; i < trials.count; i++)
-        spent_us += trials.items[i].duration_us;
+    int64_t order_us = run_whole_orders(hunt, trials);
     if (needs_shuffles)
-        run_shuffles(hunt, spent_us / planned);
+        run_shuffles(hunt, order_us);
 }
 
 void hunt_cheap_steps(struct hunt *hunt)
@@ -266,11 +281,11 @@ static struct order next_order(struct hunt *hunt)
         return renumbered(pairs_row(&hunt->pairs, hunt->rows.items[--hunt->rows.count]),
                           hunt->members.items);
     if (must_learn(hunt) && hunt->learnt.count < ORDERS_LEARNT)
-        return members_of(hunt, seed_random_order(hunt->lab, &hunt->random));
+        return only(hunt, is_paired, seed_random_order(hunt->lab, &hunt->random));
     AUTO_ORDER all = renumbered(
         must_learn(hunt)
             ? order_copy(&hunt->learnt.items[random_below(&hunt->random, hunt->learnt.count)])
-            : members_of(hunt, seed_random_order(hunt->lab, &hunt->random)),
+            : only(hunt, is_paired, seed_random_order(hunt->lab, &hunt->random)),
         hunt->member_number);
     return renumbered(pairs_pick(&hunt->pairs, &all), hunt->members.items);
 }

@@ -105,6 +105,15 @@ Test(bisect, finds_what_makes_a_test_hang)
                       "timed out");
 }
 
+Test(bisect, waits_less_for_a_test_that_always_hangs)
+{
+    slow_test();
+    struct run run =
+        search("bisect", "-j16 --timeout 3 --filter none --test stuck/never_ends " CRITERION);
+    assert_finding(&run, "stuck/never_ends", "always_fails", "");
+    assert_contains(run.out, "timed out after 2 s");
+}
+
 Test(bisect, says_plainly_when_order_is_not_the_cause)
 {
     struct run coin = search("bisect", "--test chance/flips_coin --filter 'plain/*' " CRITERION);
@@ -124,7 +133,7 @@ Test(bisect, follows_a_file_from_one_program_to_another)
     require("test -x " MANY, "GoogleTest");
     setenv("ORDER_TESTS", "10", 1);
     struct run run = search("bisect", "--reset 'rm -f stale.cache' --test files.expects_no_cache "
-                                      "--exclude 'hang/*' " MANY " " CRITERION);
+                                      "--exclude 'hang/*' --exclude 'stuck/*' " MANY " " CRITERION);
     json_t *finding =
         assert_finding(&run, "files.expects_no_cache", "victim", "files/writes_cache");
     cr_assert_neq(shell("test -e stale.cache").status, 0);
@@ -169,6 +178,22 @@ Test(bisect, resumes_after_an_interrupt_unless_the_suite_has_changed)
     struct run anew = search("bisect", "--test " VICTIM " --from log ./many");
     assert_contains(anew.out, "starting anew");
     assert_finding(&anew, VICTIM, "victim", POLLUTER);
+}
+
+Test(bisect, ignores_a_damaged_checkpoint_and_keeps_a_newer_one)
+{
+    fail_in_ci("400");
+    shell("cp " MANY " many");
+    interrupt_a_bisection();
+    shell("for file in .harness/bisect-*; do echo '{\"format\": 2}' >$file; done");
+    struct run run = search("bisect", "--test " VICTIM " --from log ./many");
+    assert_exit(run, 2);
+    assert_contains(run.err, "needs a newer harness");
+    cr_assert_eq(
+        shell("truncate --no-create -s 5 .harness/bisect-* && ls .harness/bisect-*").status, 0);
+    run = search("bisect", "--test " VICTIM " --from log ./many");
+    assert_lacks(run.out, "resuming");
+    assert_finding(&run, VICTIM, "victim", POLLUTER);
 }
 
 Test(bisect, refuses_bad_input_by_its_cause)

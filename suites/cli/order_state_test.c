@@ -137,13 +137,14 @@ Test(order_state_pytest, names_a_registry_inside_a_c_library)
 Test(order_state_pytest, names_each_kind)
 {
     static const struct leak leaks[] = {
-        {"instance", "global", "KERNELS", "kernels.py:13"},
-        {"attribute", "attribute", "Config.precision", "kernels.py:10"},
-        {"rebinding", "global", "LEVEL", "kernels.py:15"},
+        {"instance", "global", "KERNELS", "kernels.py:15"},
+        {"attribute", "attribute", "Config.precision", "kernels.py:12"},
+        {"rebinding", "global", "LEVEL", "kernels.py:17"},
         {"patch", "global", "json.detect_encoding", "json/__init__.py:"},
         {"import", "global", "BACKENDS", "lazy.py:3"},
         {"stub", "global", "sys.modules['accelerator']", ""},
         {"fixture", "fixture", "graph", "test_leaks.py:16"},
+        {"lock", "global", "COMPILING", "kernels.py:18"},
         {"native", "global", "codec_table", "registry.c:9"},
         {"native_heap", "heap", "filter_table", "registry.c:10"},
         {"plugin", "global", "codec_table", "registry.c:9"},

@@ -6,6 +6,7 @@ An object belongs to the name that is fewest references away. None of the object
 from __future__ import annotations
 
 import _random
+import _thread
 import array
 import collections
 import contextlib
@@ -109,6 +110,7 @@ _VIEWERS: list[tuple[type, Viewer]] = [
     (bytearray, _view_buffer),
     (array.array, _view_buffer),
     (itertools.count, lambda value: [itertools.count.__repr__(value)]),
+    (_thread.LockType, lambda value: [value.locked()]),
     (contextvars.ContextVar, lambda value: [value.get(None)]),
     (_random.Random, lambda value: [hash(_random.Random.getstate(value))]),
 ]

@@ -10,7 +10,10 @@
 /* Once a test has hung, later trials wait only so long for it. */
 #define SHORTEST_LIMIT_US (2 * SECOND_US)
 enum {
-    LIMIT_PER_PASSING_TIME = 20
+    LIMIT_PER_PASSING_TIME = 20,
+    /* For a test that has never passed. */
+    FULL_WAITS = 2,
+    SHORT_LIMITS_PER_FULL = 10,
 };
 
 bool tests_can_share(const struct test *test, const struct test *other)
@@ -41,11 +44,15 @@ struct job *process_lab_job(const struct process_lab *lab, const struct order *o
     return job;
 }
 
-static void shorten_limit(struct test *test, const struct test_record *record)
+static void note_timeout(struct test *test, struct test_record *record)
 {
     int64_t limit_us = test->timeout_us > 0 ? test->timeout_us : test->settings->timeout_us;
-    int64_t enough_us = LARGER(LIMIT_PER_PASSING_TIME * record->longest_pass_us, SHORTEST_LIMIT_US);
-    test->timeout_us = SMALLER(limit_us, enough_us);
+    int64_t enough_us = limit_us;
+    if (record->has_passed)
+        enough_us = LIMIT_PER_PASSING_TIME * record->longest_pass_us;
+    else if (++record->timeouts == FULL_WAITS)
+        enough_us = limit_us / SHORT_LIMITS_PER_FULL;
+    test->timeout_us = SMALLER(limit_us, LARGER(enough_us, SHORTEST_LIMIT_US));
 }
 
 /* The last line about a crash or a timeout is harness's own. */
@@ -68,8 +75,8 @@ static void add_step(struct process_lab *lab, struct trial *trial, size_t number
     }
     if (!status_is_failure(attempt->status))
         return;
-    if (attempt->status == STATUS_TIMEOUT && record->has_passed)
-        shorten_limit(lab->tests.items[number], record);
+    if (attempt->status == STATUS_TIMEOUT)
+        note_timeout(lab->tests.items[number], record);
     record->has_failed = true;
     record->last_failure = attempt->status;
     record->signal = attempt->signal;
@@ -209,7 +216,9 @@ void process_lab_show_suspects(struct lab *base, size_t test, const struct order
 {
     struct process_lab *lab = (struct process_lab *)base;
     const char *name = findings_console_name(&lab->study->console, lab->tests.items[test]);
-    if (suspects)
+    if (suspects && suspects->twice)
+        study_set_activity(lab->study, "running %s twice", name);
+    else if (suspects)
         study_set_activity(lab->study, "%zu suspect%s for %s", suspects->count,
                            text_plural(suspects->count), name);
     else

@@ -12,7 +12,8 @@ struct test_record {
     char *message, *failure; /* The second is as in a finding. */
     bool has_passed, has_failed;
     int64_t longest_pass_us;
-    bool is_noted; /* `state` is what it leaves changed. */
+    unsigned timeouts; /* Before its first pass. */
+    bool is_noted;     /* `state` is what it leaves changed. */
     struct state_list state;
 };
 
