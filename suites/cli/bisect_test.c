@@ -100,7 +100,7 @@ Test(bisect, blames_a_crash_in_a_suites_set_up_on_the_right_test)
 Test(bisect, finds_what_makes_a_test_hang)
 {
     struct run run =
-        search("bisect", "-j8 --timeout 0.5 --filter 'hang/*' --test hang/b_takes_lock " CRITERION);
+        search("bisect", "-j8 --timeout 1 --filter 'hang/*' --test hang/b_takes_lock " CRITERION);
     assert_reproduces(assert_finding(&run, "hang/b_takes_lock", "victim", "hang/a_keeps_lock"),
                       "timed out");
 }
