@@ -108,16 +108,16 @@ static void add_source(struct table *table, const struct replay_node *node)
 
 static void add_calls(struct view *view)
 {
-    struct table table = {.columns = "rrrllrll"};
-    table_add_heading(&table, "median|spread|share|node|operator|allocated|source|inputs");
+    struct table table = {.columns = "rrrrllll"};
+    table_add_heading(&table, "median|spread|share|allocated|node|operator|source|inputs");
     for (size_t i = 0; i < view->timed.count; i++) {
         const struct replay_node *node = view->timed.items[i];
         add_time(&table, node->timing.median_us);
         add_share(&table, node->timing.spread_us, node->timing.median_us);
         add_share(&table, node->timing.median_us, view->total_us);
-        add_name(view, &table, node);
         add_bytes(&table, number_of(node, "allocated_bytes"),
                   json_array_size(json_object_get(node->facts, "allocated")));
+        add_name(view, &table, node);
         add_source(&table, node);
         add_inputs(&table, node);
     }

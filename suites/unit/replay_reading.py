@@ -170,6 +170,10 @@ def test_names_the_line_of_a_fault(line, reason):
     assert number == 3 and reason in message
 
 
+def test_an_empty_file_is_called_so():
+    assert fault(" \r\n")[1].startswith("the file is empty")
+
+
 def test_huge_arithmetic_is_not_done():
     call = nodes(graph("y = torch.ops.aten.mul.Tensor(x, 9**9**9**9)"))["y"]
     assert evaluate(call.arguments[1], None) is None

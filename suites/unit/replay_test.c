@@ -167,10 +167,10 @@ Test(replay, the_console_sorts_by_time_and_totals_each_operator)
     replay_print(&replay, &terminal);
     fclose(terminal.stream);
     cr_expect_str_eq(
-        text, "  median  spread  share  node  operator            allocated  source      inputs\n"
-              " 1.20 ms    0.0%  60.0%  mm    aten.mm.default  2.0 KiB in 1  model.py:7  i64[2,3]\n"
-              "500.0 us   10.0%  25.0%  t     aten.t.default              -\n"
-              "300.0 us    0.0%  15.0%  mm_1  aten.mm.default             -\n\n"
+        text, "  median  spread  share     allocated  node  operator         source      inputs\n"
+              " 1.20 ms    0.0%  60.0%  2.0 KiB in 1  mm    aten.mm.default  model.py:7  i64[2,3]\n"
+              "500.0 us   10.0%  25.0%             -  t     aten.t.default\n"
+              "300.0 us    0.0%  15.0%             -  mm_1  aten.mm.default\n\n"
               "   total  share  calls  allocated  operator\n"
               " 1.50 ms  75.0%      2    2.0 KiB  aten.mm.default\n"
               "500.0 us  25.0%      1          -  aten.t.default\n\n"

@@ -161,7 +161,7 @@ class Sizes:
         match = _TENSOR.fullmatch(text)
         if not match or match[1] not in DTYPES:
             if re.match(r"[a-z]+\d+\w*\[", text):
-                raise GraphError(f"`{text}` is not a known type and shape", line)
+                raise GraphError(f"`{text[:80]}` is not a known type and shape", line)
             return None
         self.devices.add(match[4] or "cpu")
         shape = self._numbers_in(match[2], line, is_needed)

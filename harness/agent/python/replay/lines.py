@@ -17,17 +17,18 @@ _LOG_PREFIX = re.compile(
     rf".{{0,80}}?(?:[VDIWEC]\d{{4}} [\d:.]+ +\d+ \S+:\d+\]{_COMPILE_ID}(?: \[__\w+\])?"
     rf"|\[\d{{4}}-[-\d :,]+\]{_COMPILE_ID} torch[\w.]*: \[[A-Z]+\]{_COMPILE_ID})"
 )
-_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+# Optional closing quotes and bounded repeats keep a huge garbled line from taking quadratic time.
+_STRING = r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?"""
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|#.*")
 _BARE_ANNOTATION = re.compile(
     rf"{_STRING}|(?<=\w): *(?P<bare>(?:{'|'.join(DTYPES)})(?:\[[^][]*\]){{1,2}}(?:[a-z]+(?::\d+)?)?"
-    r"|Sym\(.*?\)(?= = |, *\w+ *[:,)]|,? *\) *(?::|->)|,? *;|,? *$|, *= ))"
+    r"|Sym\(.{0,2000}?\)(?= = |, *\w+ *[:,)]|,? *\) *(?::|->)|,? *;|,? *$|, *= ))"
 )
 _START = re.compile(r"def forward *\(")
 _ANNOUNCEMENT = re.compile(r"TRACED GRAPH|(?:\S+ )?class \S+\(torch\.nn\.Module\):")
 _OUTSIDE = re.compile(r"```|~~~|def |class |TRACED GRAPH")
 _RETURN = re.compile(r"return\b")
-_TITLE = re.compile(r"===== (.+) =====")
+_TITLE = re.compile(r"===== (.{1,200}) =====")
 
 
 @dataclass
@@ -53,6 +54,8 @@ def split_lines(data: bytes) -> list[Line]:
     text = _COLOUR.sub("", data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
     lines = []
     for number, line in enumerate(re.split(r"\r*\n|\r", text.rstrip()), 1):
+        if not line:
+            continue
         prefix = _LOG_PREFIX.match(line)
         rest = line[prefix.end():] if prefix else line
         lines.append(Line(number, rest.lstrip("> \t\xa0").rstrip(), bool(prefix)))

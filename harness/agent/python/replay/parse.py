@@ -16,7 +16,7 @@ _HOW_TO_PRINT = (
     "print_readable() (PyTorch 2.0 or later)"
 )
 _NO_SHAPES = f"has no shapes; to print a graph with them, {_HOW_TO_PRINT}"
-_SOURCE = re.compile(r"#.*?File: (.+?:\d+)(?: in \S+?)?(?:, code: ?(.*))?")
+_SOURCE = re.compile(r"#.{0,2000}?File: (.{1,1000}?:\d+)(?: in \S+?)?(?:, code: ?(.*))?")
 _FLATTENING = re.compile(r"(.*?)= *fx_pytree\.tree_flatten_spec\(.*")
 
 
@@ -164,6 +164,8 @@ def _check_shapes(graph: Graph, sizes: Sizes) -> None:
 
 def parse(data: bytes, sizes: Sizes) -> list[Graph]:
     lines = split_lines(data)
+    if not lines:
+        raise GraphError(f"the file is empty; to print a graph, {_HOW_TO_PRINT}", 1)
     blocks = find_blocks(lines)
     if not blocks:
         for line in lines:

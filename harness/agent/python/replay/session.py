@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import sys
 from typing import Any, Callable
 
 import torch
@@ -42,6 +43,7 @@ class Session:
                 # Operators written in Python import it on their first call, which takes seconds.
                 importlib.import_module("torch._dynamo")
         torch.set_grad_enabled(False)
+        sys.setrecursionlimit(10000)  # A size may be the sum of hundreds of others.
 
     def _unshaped(self) -> list[Node]:
         """The calls that must run once before bounds are known, because they have no annotation."""
