@@ -7,6 +7,7 @@
 #include "model/replay.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const step_names[] = {
     [STEP_PROBE] = "probe", [STEP_RUN] = "run", [STEP_TIME] = "time", [STEP_EMIT] = "emit"};
@@ -33,18 +34,21 @@ static void request(const struct job *job, struct request *request)
     }
 }
 
-/* All of the job's private records as one object. */
+/* The job's private records are pieces of lines of JSON, whose objects are merged. */
 static json_t *read_answer(const struct evidence *evidence)
 {
     const struct buffer *records = &evidence->records;
-    json_t *answer = json_object();
+    AUTO_BUFFER joined = {0};
     size_t offset = 0;
     for (const struct wire_record *record;
          (record = wire_next_record(records->data, records->length, &offset));) {
-        if (record->kind != RECORD_PRIVATE)
-            continue;
-        AUTO_FREE char *text = text_repaired(wire_record_text(record), record->length);
-        json_t *part = json_loads(text, 0, NULL);
+        if (record->kind == RECORD_PRIVATE)
+            buffer_add(&joined, wire_record_text(record), record->length);
+    }
+    json_t *answer = json_object();
+    AUTO_FREE char *lines = text_repaired(buffer_text(&joined), joined.length);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+        json_t *part = json_loads(line, JSON_ALLOW_NUL, NULL);
         json_object_update(answer, part);
         json_decref(part);
     }

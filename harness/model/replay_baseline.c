@@ -21,7 +21,7 @@ static bool check_document(json_t *document, const char *path, struct error *err
 json_t *replay_baseline_parse(const struct buffer *text, const char *path, struct error *error)
 {
     json_error_t fault;
-    json_t *document = json_loadb(buffer_text(text), text->length, 0, &fault);
+    json_t *document = json_loadb(buffer_text(text), text->length, JSON_ALLOW_NUL, &fault);
     if (!document)
         error_set(error, "%s:%d: the baseline is not JSON: %s", path, fault.line, fault.text);
     else if (check_document(document, path, error))

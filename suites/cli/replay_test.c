@@ -158,6 +158,14 @@ Test(replay, filters_select_rows_but_their_inputs_are_still_computed)
     assert_exit(run, 2);
 }
 
+Test(replay, a_long_graph_is_listed_whole)
+{
+    struct run lines = shell("seq -f 'y%%g = torch.ops.aten.relu.default(x)' 20000");
+    write_graph("x: 'f32[2]'", lines.out);
+    struct run run = replay("--test y20000 graph.txt");
+    assert_all_timed(&run, 1);
+}
+
 Test(replay, a_baseline_shows_what_got_slower)
 {
     add_custom_operators();

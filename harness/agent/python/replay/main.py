@@ -1,10 +1,11 @@
 """The server of `harness replay` and `harness op`. Its words are NAME=VALUE; see adapter/replay.c.
 
-Each answer is a private record that holds a JSON object.
+Each answer is a line with a JSON object, sent in private records.
 """
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -15,6 +16,8 @@ from .. import bridge
 from .expressions import Sizes
 from .graph import GraphError
 from .parse import parse
+
+_RECORD_CHARACTERS = 32 * 1024  # The agent cuts a record at 256 KiB.
 
 
 def _values(words: list[str], name: str) -> list[str]:
@@ -32,7 +35,9 @@ def _load(part: str) -> Any:
 
 
 def _answer(job: bridge.Job, facts: Any) -> None:
-    job.record(bridge.RECORD_PRIVATE, text=json.dumps(facts, ensure_ascii=False))
+    line = json.dumps(facts, ensure_ascii=False) + "\n"
+    for start in range(0, len(line), _RECORD_CHARACTERS):
+        job.record(bridge.RECORD_PRIVATE, text=line[start:start + _RECORD_CHARACTERS])
 
 
 def _describe(name: str) -> dict[str, Any]:
@@ -83,6 +88,7 @@ def _do_step(session: Any, job: bridge.Job) -> None:
 
 def main(words: list[str]) -> None:
     agent = bridge.Agent(_values(words, "agent")[0], "replay")
+    gc.disable()  # Collecting would slow down both the reading of a long graph and the timing.
     session, listing = _open(words)
     job = agent.next_job()
     if job is None:
