@@ -28,4 +28,6 @@ Test(op, a_wrong_name_gets_the_nearest_right_ones)
     assert_exit(run, 2);
     assert_contains(run.err, has_inductor() ? "the nearest names are prims._unsafe_index_put_,"
                                             : "the nearest names are aten.index_put,");
+    if (has_inductor())
+        assert_contains(shell("harness op prims._unsafe_index_put_").out, "/inductor_prims.py:");
 }

@@ -53,6 +53,8 @@ def _declarations() -> dict[str, _Declaration]:
 
 def _in_source_tree(place: str) -> str:
     """Without the folder that PyTorch happened to be built in."""
+    if place.startswith(os.devnull):  # What PyTorch 1 says for Python.
+        return "an unknown line of Python"
     if os.path.exists(place.rpartition(":")[0]):
         return place
     match = re.search(r"(?:^|/)((?:build/)?aten/src/.*|torch/csrc/.*)", place)
@@ -74,6 +76,16 @@ def _kernel_names(schema: Any, declarations: dict[str, _Declaration]) -> dict[st
     return names
 
 
+def _python_source(schema: Any) -> str:
+    """Of a prim, for which the dispatcher knows only where its whole library was made."""
+    namespace, word, overload = operators.overload_name(schema).split(".")
+    if namespace != "prims":
+        return ""
+    function = getattr(getattr(torch.ops.prims, word), overload)
+    code = getattr(getattr(function, "impl_aten", None), "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else ""
+
+
 def _overload(schema: Any, declarations: dict[str, _Declaration]) -> list[str]:
     lines = [operators.overload_name(schema), f"  schema    {schema}"]
     if not operators.is_dispatched(schema):
@@ -85,6 +97,8 @@ def _overload(schema: Any, declarations: dict[str, _Declaration]) -> list[str]:
     defined = places.pop("debug", "")
     if declaration or defined:
         lines.append(f"  declared  {declaration.place if declaration else defined}")
+    if place := _python_source(schema):
+        lines.append(f"  source    {place}")
     kernels = _kernel_names(schema, declarations)
     for key in sorted({*places, *kernels}, key=lambda key: (not _BACK_ENDS.match(key), key)):
         role = f" ({_ROLES[key]})" if key in _ROLES else ""
@@ -95,7 +109,7 @@ def _overload(schema: Any, declarations: dict[str, _Declaration]) -> list[str]:
 
 def describe(asked: str) -> str:
     """Takes "aten.add", "aten::add.Tensor", "torch.ops.aten.add.Tensor" or just "add"."""
-    name = re.sub(r"^torch\.(ops\.)?", "", asked.strip()).replace("::", ".")
+    name = re.sub(r"^torch\.(ops\.|nn\.functional\.|Tensor\.)?", "", asked.strip()).replace("::", ".")
     if operators.schemas_of("aten." + name.split(".")[0]):
         name = name if operators.schemas_of(".".join(name.split(".")[:2])) else "aten." + name
     packet = ".".join(name.split(".")[:2])

@@ -31,6 +31,7 @@ _OTHER_DTYPE_NAMES = {"float": "float32", "double": "float64", "half": "float16"
 _OTHER_DTYPE_NAMES.update({"int": "int32", "short": "int16"})
 _CONSTANTS = {*DTYPES.values(), "qint8", "quint8", "qint32", "strided", "sparse_coo", "sparse_csr"}
 _CONSTANTS |= {"contiguous_format", "preserve_format", "channels_last", "channels_last_3d"}
+_PLAIN_NUMBERS = re.compile(r"\d{1,18}(?:, ?\d{1,18})*")
 _TENSOR = re.compile(r"(\w+)\[([^][]*)\](?:\[([^][]*)\])? *([a-z]+)?(?::\d+)?")
 
 
@@ -143,6 +144,8 @@ class Sizes:
         return evaluate(Reader(line, look_up, self.devices).read(syntax), lambda node: None)
 
     def _numbers_in(self, text: str, line: int, is_needed: bool) -> Any:
+        if _PLAIN_NUMBERS.fullmatch(text):  # Nearly all are, and this is far quicker.
+            return [int(word) for word in text.split(",")]
         statement = syntax_of(f"[{text}]", line)[0]
         try:
             return self.numbers(getattr(statement, "value", None), line, is_needed)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import itertools
 import statistics
 import time
@@ -132,7 +131,6 @@ class Call:
         return max(calls, 1)
 
     def time(self) -> dict[str, Any]:
-        gc.disable()
         calls = self._warm_up()
         start, samples = time.perf_counter(), []
         while True:
