@@ -51,6 +51,11 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
     return done;
 }
 
+bool file_read_input(size_t limit, struct buffer *out, struct error *error)
+{
+    return read_to_end(STDIN_FILENO, "standard input", limit, out, error);
+}
+
 bool file_read_text(const char *path, size_t limit, struct buffer *out, struct error *error)
 {
     size_t kept = out->length;

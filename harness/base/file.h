@@ -9,6 +9,9 @@
 /* Adds a file's bytes to `out`. Fails if it holds more than `limit`. */
 MUST_CHECK bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
 
+/* The same for standard input, which cannot always be opened again as /dev/stdin. */
+MUST_CHECK bool file_read_input(size_t limit, struct buffer *out, struct error *error);
+
 /* Like file_read, for what people write: drops a byte order mark and turns CRLF into LF. */
 MUST_CHECK bool file_read_text(const char *path, size_t limit, struct buffer *out,
                                struct error *error);

@@ -126,7 +126,8 @@ static bool copy_graph(struct invocation *self, struct error *error)
 {
     AUTO_BUFFER graph = {0};
     const char *path = self->replay.path, *parent = getenv("TMPDIR");
-    if (!file_read(strcmp(path, "-") == 0 ? "/dev/stdin" : path, MOST_GRAPH_BYTES, &graph, error))
+    if (strcmp(path, "-") == 0 ? !file_read_input(MOST_GRAPH_BYTES, &graph, error)
+                               : !file_read(path, MOST_GRAPH_BYTES, &graph, error))
         return false;
     parent = parent && *parent ? parent : "/tmp";
     AUTO_FREE char *folder = path_join(parent, "harness-replay-XXXXXX");

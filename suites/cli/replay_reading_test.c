@@ -54,7 +54,8 @@ Test(replay_reading, a_file_may_have_64_mib)
 {
     expect_refusal(shell("truncate -s 67108865 big.txt; harness replay big.txt"),
                    "big.txt is larger than the limit of 64 MiB");
-    expect_refusal(shell("harness replay - </dev/zero"), "limit of 64 MiB");
+    expect_refusal(shell("harness replay - </dev/zero"),
+                   "standard input is larger than the limit of 64 MiB");
 }
 
 Test(replay_reading, bad_usage_is_refused_before_any_work)
