@@ -109,7 +109,8 @@ def _overload(schema: Any, declarations: dict[str, _Declaration]) -> list[str]:
 
 def describe(asked: str) -> str:
     """Takes "aten.add", "aten::add.Tensor", "torch.ops.aten.add.Tensor" or just "add"."""
-    name = re.sub(r"^torch\.(ops\.|nn\.functional\.|Tensor\.)?", "", asked.strip()).replace("::", ".")
+    name = re.sub(r"^torch\.(ops\.|nn\.functional\.|Tensor\.)?", "", asked.strip())
+    name = name.replace("::", ".")
     if operators.schemas_of("aten." + name.split(".")[0]):
         name = name if operators.schemas_of(".".join(name.split(".")[:2])) else "aten." + name
     packet = ".".join(name.split(".")[:2])
