@@ -1,6 +1,7 @@
 /* The built-in checks, each for one sample. Every call is also checked for changed inputs and for
  * writes outside its tensors. */
 #include "opinfo/compare.h"
+#include "opinfo/findings.h"
 #include "opinfo/registry.h"
 
 #include <string.h>
@@ -170,10 +171,9 @@ static void check_dtypes(struct sample *sample)
         return;
     }
     for (const struct sample *other = test.samples; other; other = other->next)
-        if (other->plain && other->plain->kind == OPINFO_ERROR)
-            return;
-    if (!sample->next)
-        opinfo_fail("accepts %s without claiming it; add it to .dtypes or .untested_dtypes", name);
+        if (other->plain ? other->plain->kind == OPINFO_ERROR : !findings_skip_reason(other))
+            return; /* Refused, or still to be tried. */
+    opinfo_fail("accepts %s without claiming it; add it to .dtypes or .untested_dtypes", name);
 }
 
 static void check_train(struct sample *sample)
@@ -205,12 +205,13 @@ static void check_consumer(struct sample *sample)
     consumed = NULL;
 }
 
-void opinfo_expect(struct opinfo_value *result)
+void opinfo_expect(const char *how, struct opinfo_value *result)
 {
     if (!consumed || !result)
         give_up("opinfo_expect is for a consumer's .check, and needs a result");
     check_fences("the output", result);
-    compare_with_reference("", with_state(result, consumed), plain_result(test.sample));
+    compare_with_reference(text("%s, ", how), with_state(result, consumed),
+                           plain_result(test.sample));
 }
 
 static bool always(const struct opinfo *op)

@@ -49,9 +49,17 @@ void findings_start(void)
                        test.op.known[i]);
 }
 
-static bool covers_sample(const struct opinfo_known *known)
+static bool covers_sample(const struct opinfo_known *known, const struct sample *sample)
 {
-    return !known->sample || matches(known->sample, test.sample->label);
+    return !known->sample || matches(known->sample, sample->label);
+}
+
+const char *findings_skip_reason(const struct sample *sample)
+{
+    for (size_t i = 1; i < found.count; i++)
+        if (found.groups[i].known.skip && covers_sample(&found.groups[i].known, sample))
+            return found.groups[i].known.reason;
+    return NULL;
 }
 
 void opinfo_decline(const char *reason)
@@ -65,10 +73,10 @@ void findings_try(struct sample *sample)
 {
     test.sample = sample;
     found.is_declined = false;
-    for (size_t i = 1; i < found.count; i++)
-        if (found.groups[i].known.skip && covers_sample(&found.groups[i].known))
-            opinfo_decline(found.groups[i].known.reason);
-    if (!found.is_declined)
+    const char *reason = findings_skip_reason(sample);
+    if (reason)
+        opinfo_decline(reason);
+    else
         test.check.run(sample);
     found.tried++;
     found.declined += found.is_declined;
@@ -78,7 +86,7 @@ static struct group *group_for(const long double *operands)
 {
     for (size_t i = 1; i < found.count; i++) {
         const struct opinfo_known *known = &found.groups[i].known;
-        if (!known->skip && covers_sample(known) &&
+        if (!known->skip && covers_sample(known, test.sample) &&
             (!known->where || (operands && known->where((double)operands[0], (double)operands[1]))))
             return &found.groups[i];
     }
@@ -171,10 +179,7 @@ static const char *explain(struct group *group, uint64_t seed)
 
 static void fail_test(const char *name, const char *message)
 {
-    struct criterion_assert_stats stats = {
-        .message = text("%s: %s", name, message), .file = test.op.file, .line = test.op.line};
-    criterion_send_assert(&stats);
-    criterion_abort_test();
+    fail_at(test.op.file, test.op.line, text("%s: %s", name, message));
 }
 
 void findings_conclude(const char *name, uint64_t seed)

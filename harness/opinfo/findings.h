@@ -15,6 +15,7 @@ bool known_applies(const struct opinfo_known *known, const struct opinfo *op,
                    enum opinfo_dtype dtype, const char *check);
 
 void findings_start(void);
+const char *findings_skip_reason(const struct sample *sample); /* NULL if it is to run. */
 /* Runs the check on a sample, unless that is to be skipped. */
 void findings_try(struct sample *sample);
 

@@ -45,7 +45,8 @@ static char *read_name(struct reader *reader)
 {
     int length = 0;
     if (isalpha((unsigned char)peek(reader)))
-        while (isalnum((unsigned char)reader->at[length]) || reader->at[length] == '_')
+        while (isalnum((unsigned char)reader->at[length]) || reader->at[length] == '_' ||
+               reader->at[length] == '.')
             length++;
     reader->at += length;
     return text("%.*s", length, reader->at - length);

@@ -207,6 +207,9 @@ struct opinfo_backend {
     struct opinfo_value *(*call)(const struct opinfo *op, const struct opinfo_call *call);
 };
 
+/* In the package harness-opinfo-pytorch, which brings its consumers along. */
+extern const struct opinfo_backend opinfo_pytorch;
+
 struct opinfo_consumer {
     size_t size;
     const char *file;
@@ -224,8 +227,9 @@ struct opinfo_consumer {
     OPINFO_AT_START_(opinfo_consumer, opinfo_register_consumer, __COUNTER__, __VA_ARGS__)
 const char *opinfo_register_consumer(const struct opinfo_consumer *consumer);
 
-/* Each element must match the reference, or be just what the operator gives when called plainly. */
-void opinfo_expect(struct opinfo_value *result);
+/* Each element must match the reference, or be just what the operator gives when called plainly.
+ * `how` the result was made leads the message of a failure. */
+void opinfo_expect(const char *how, struct opinfo_value *result);
 void opinfo_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The sample does not apply. A test that declines all its samples is skipped with the reason. */
 void opinfo_decline(const char *reason);

@@ -3,8 +3,12 @@
 #include "opinfo/registry.h"
 
 #include <criterion/criterion.h>
+#include <criterion/internal/ordered-set.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* harness knows a statically linked suite by this section, in which Criterion ignores a NULL. */
+__attribute__((section("cr_tst"), used)) static struct criterion_test *no_test;
 
 /* Criterion's runner starts the program anew for a test, and hands over nothing but its name. */
 static void run_named_check(void)
@@ -120,21 +124,47 @@ void opinfo_print_coverage(FILE *stream)
     for (size_t index = 0; next_operator(&index, &op); scratch_release())
         tests += print_row(stream, &op, name_width);
     fprintf(stream,
-            "%d operators, %d tests. A cell counts dtypes; x marks an expected failure and s a "
+            "%d operator%s, %d tests. A cell counts dtypes; x marks an expected failure and s a "
             "skip.\n",
-            operators, tests);
+            operators, operators == 1 ? "" : "s", tests);
+}
+
+/* In the form of Criterion's --list, which would leave out the tests that were added. */
+static void print_list(const struct criterion_test_set *tests)
+{
+    FOREACH_SET(struct criterion_suite_set * suite, tests->suites)
+    {
+        size_t left = suite->tests ? suite->tests->size : 0;
+        if (left == 0)
+            continue;
+        printf("%s: %zu test%s\n", suite->suite.name, left, left == 1 ? "" : "s");
+        FOREACH_SET(struct criterion_test * each, suite->tests)
+        printf("%s %s\n", --left ? "|--" : "`--", each->name);
+    }
+}
+
+static bool has_argument(char **arguments, const char *words)
+{
+    while (*++arguments)
+        if (has_word(words, *arguments))
+            return true;
+    return false;
 }
 
 /* Weak, so that a suite may have its own. */
 __attribute__((weak)) int main(int argc, char **argv)
 {
-    if (argc == 2 && strcmp(argv[1], "--coverage") == 0) {
+    if (has_argument(argv, "--coverage")) {
         opinfo_print_coverage(stdout);
         return fflush(stdout) != 0 || ferror(stdout);
     }
     struct criterion_test_set *tests = criterion_initialize();
     opinfo_add_tests(tests);
-    int status = criterion_handle_args(argc, argv, true) ? !criterion_run_all_tests(tests) : 0;
+    int status = 0;
+    if (has_argument(argv, "--list -l"))
+        print_list(tests);
+    else if (criterion_handle_args(argc, argv, true))
+        status = !criterion_run_all_tests(tests);
     criterion_finalize(tests);
     return status;
 }

@@ -13,6 +13,13 @@ static struct block {
 
 static uint64_t random_state;
 
+void fail_at(const char *file, unsigned line, const char *message)
+{
+    criterion_send_assert(
+        &(struct criterion_assert_stats){.message = message, .file = file, .line = line});
+    criterion_abort_test();
+}
+
 void give_up(const char *format, ...)
 {
     static char message[4096];
@@ -21,7 +28,7 @@ void give_up(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     if (criterion_current_test)
-        cr_assert_fail("%s", message);
+        fail_at(criterion_current_test->data->file_, criterion_current_test->data->line_, message);
     fprintf(stderr, "opinfo: %s\n", message);
     exit(2);
 }
@@ -89,7 +96,10 @@ bool has_word(const char *words, const char *word)
 
 bool matches(const char *pattern, const char *string)
 {
-    return fnmatch(pattern, string, FNM_EXTMATCH) == 0;
+    const char *quoted = "";
+    for (const char *bracket; (bracket = strchr(pattern, '[')); pattern = bracket + 1)
+        quoted = text("%s%.*s[[]", quoted, (int)(bracket - pattern), pattern);
+    return fnmatch(text("%s%s", quoted, pattern), string, FNM_EXTMATCH) == 0;
 }
 
 /* FNV-1a and SplitMix64, so that a seed gives the same samples with every C library. */

@@ -10,6 +10,8 @@
 #define LENGTH_OF(array) (sizeof(array) / sizeof *(array))
 #define FORMAT_AT(position) __attribute__((format(printf, position, (position) + 1)))
 
+_Noreturn void fail_at(const char *file, unsigned line, const char *message);
+
 /* For a mistake in a description: fails the test, or ends the program outside one. */
 _Noreturn void give_up(const char *format, ...) FORMAT_AT(1);
 
@@ -24,6 +26,7 @@ void scratch_release(void);
 /* Steps through words that are separated by spaces. Returns NULL after the last. */
 char *next_word(const char **words);
 bool has_word(const char *words, const char *word);
+/* As bash's extended patterns, but a bracket stands for itself. */
 bool matches(const char *pattern, const char *string);
 
 /* Returns the seed, a hash of the name. */

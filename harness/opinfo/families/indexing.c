@@ -70,7 +70,8 @@ static struct opinfo_value *write_along(arguments_t arguments, bool per_element,
                                                : opinfo_number(arguments, 3, "value", 0);
         long double before = node_of(result)->exact[to], scale = 0;
         if (adds) {
-            scale = fmaxl(node_of(result)->scale[to], fabsl(before)) + fabsl(number);
+            /* Each addition rounds, by at most half an ULP of twice its terms. */
+            scale = node_of(result)->scale[to] + 2 * (fabsl(before) + fabsl(number));
             number = real_value(plus(real_of(before), real_of(number)));
         }
         opinfo_set_exact(result, to, number, scale);

@@ -174,7 +174,9 @@ static void make_samples(void)
 
 static void make_errors(void)
 {
-    opinfo_sample("[]; [4,4], norm='other'");
+    opinfo_sample("[4,4], norm='other'");
+    if (current_transform().rank != 'n')
+        opinfo_sample("[]");
     opinfo_sample(current_transform().rank ? "[4,4], dim=(0,2); [4,4], dim=(1,1); [4,4], s=(0,2)"
                                            : "[4], dim=1; [4], n=0; [0]");
 }

@@ -1,0 +1,20 @@
+/* The embedded interpreter, and values on their way to it and back. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "opinfo/opinfo.h"
+
+/* The text of the two Python files. */
+extern const char calls_py[], consumers_py[];
+
+/* Imports PyTorch on the first call, and mends the interpreter on the first after a fork. */
+void python_start(void);
+
+/* Takes Py_BuildValue's arguments, for a tuple. An exception fails the test. */
+PyObject *python_call(const char *module, const char *function, const char *format, ...);
+
+/* In the form that opinfo_calls.py describes. A tensor shares its memory. NULL gives None. */
+PyObject *value_to_python(const struct opinfo_value *value);
+struct opinfo_value *value_from_python(PyObject *object);
