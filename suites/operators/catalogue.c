@@ -1,5 +1,5 @@
 /* What each operator computes, whoever implements it. An entry has no tests until a back end
- * describes the operator at a higher level, as libm.c and torch.c do. */
+ * describes the operator at a higher level, as libm.c and pytorch/ do. */
 #include "formulas.h"
 
 #include <float.h>
@@ -74,3 +74,73 @@ BINARY("ldexp", exact_ldexp, ROUNDED);
 BINARY("nexttoward", exact_nextafter, ROUNDED);
 BINARY("scalbln", exact_ldexp, ROUNDED);
 BINARY("scalbn", exact_ldexp, ROUNDED);
+
+/* Only in PyTorch. A formula of several roundings is allowed 4 ULPs, and a special function 16.
+ * Those with zeros other than 0 are held to an absolute error near them. */
+#define COMPOUND .ulps = 4
+#define SPECIAL .ulps = 16
+
+UNARY("abs", mpfr_abs, ROUNDED);
+UNARY("deg2rad", exact_deg2rad, .ulps = 2);
+UNARY("digamma", mpfr_digamma, SPECIAL, .floor = 1);
+UNARY("erfinv", exact_erfinv, SPECIAL);
+UNARY("frac", exact_frac, ROUNDED, .traits = OPINFO_ANY_ZERO);
+UNARY("i0", exact_i0, SPECIAL, .domain = {-750, 750});
+UNARY("isfinite", exact_isfinite);
+UNARY("isinf", exact_isinf);
+UNARY("isnan", exact_isnan);
+UNARY("isneginf", exact_isneginf);
+UNARY("isposinf", exact_isposinf);
+UNARY("logical_not", exact_not);
+UNARY("logit", exact_logit, COMPOUND, .floor = 1);
+UNARY("neg", mpfr_neg, ROUNDED);
+UNARY("rad2deg", exact_rad2deg, .ulps = 2);
+UNARY("reciprocal", exact_reciprocal, ROUNDED);
+UNARY("relu", exact_relu, ROUNDED);
+UNARY("rsqrt", exact_rsqrt, .ulps = 2);
+UNARY("sigmoid", exact_sigmoid, COMPOUND);
+UNARY("sign", exact_sign, ROUNDED);
+UNARY("signbit", exact_signbit);
+UNARY("sinc", exact_sinc, COMPOUND, .floor = 1, FINITE);
+UNARY("square", mpfr_sqr, ROUNDED);
+UNARY("nn.functional.gelu", exact_gelu, COMPOUND, .floor = 1, FINITE);
+UNARY("nn.functional.logsigmoid", exact_log_sigmoid, COMPOUND);
+UNARY("nn.functional.silu", exact_silu, COMPOUND, FINITE);
+UNARY("nn.functional.softsign", exact_softsign, COMPOUND, FINITE);
+UNARY("special.bessel_j0", mpfr_j0, SPECIAL, .floor = 1, FINITE);
+UNARY("special.bessel_j1", mpfr_j1, SPECIAL, .floor = 1, FINITE);
+UNARY("special.bessel_y0", mpfr_y0, SPECIAL, .floor = 1, FINITE);
+UNARY("special.bessel_y1", mpfr_y1, SPECIAL, .floor = 1, FINITE);
+UNARY("special.entr", exact_entr, COMPOUND);
+UNARY("special.erfcx", exact_erfcx, SPECIAL, .domain = {-30, 10000});
+UNARY("special.i0e", exact_i0e, SPECIAL, .domain = {-750, 750});
+UNARY("special.i1", exact_i1, SPECIAL, .domain = {-750, 750});
+UNARY("special.i1e", exact_i1e, SPECIAL, .domain = {-750, 750});
+UNARY("special.log_ndtr", exact_log_ndtr, SPECIAL, .domain = {-10000, 10000});
+UNARY("special.modified_bessel_i0", exact_i0, SPECIAL, .domain = {-750, 750});
+UNARY("special.modified_bessel_i1", exact_i1, SPECIAL, .domain = {-750, 750});
+UNARY("special.ndtr", exact_ndtr, SPECIAL);
+UNARY("special.ndtri", exact_ndtri, SPECIAL);
+UNARY("special.spherical_bessel_j0", exact_spherical_j0, SPECIAL);
+
+BINARY("add", mpfr_add, ROUNDED);
+BINARY("div", mpfr_div, ROUNDED);
+BINARY("eq", exact_eq);
+BINARY("floor_divide", exact_floor_divide, .ulps = 1, FINITE);
+BINARY("ge", exact_ge);
+BINARY("gt", exact_gt);
+BINARY("heaviside", exact_heaviside, ROUNDED);
+BINARY("le", exact_le);
+BINARY("logaddexp", exact_logaddexp, COMPOUND, .floor = 1);
+BINARY("logaddexp2", exact_logaddexp2, COMPOUND, .floor = 1);
+BINARY("logical_and", exact_and);
+BINARY("logical_or", exact_or);
+BINARY("logical_xor", exact_xor);
+BINARY("lt", exact_lt);
+BINARY("maximum", exact_maximum, ROUNDED);
+BINARY("minimum", exact_minimum, ROUNDED);
+BINARY("mul", mpfr_mul, ROUNDED);
+BINARY("ne", exact_ne);
+BINARY("sub", mpfr_sub, ROUNDED);
+BINARY("xlogy", exact_xlogy, COMPOUND);
+BINARY("special.xlog1py", exact_xlog1py, COMPOUND);
