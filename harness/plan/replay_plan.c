@@ -1,13 +1,14 @@
 #include "plan/replay_plan.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MOST_RECHECKS = 3
-};
+/* A busy spell of the machine can outlast a few quick rounds. */
+#define FEWEST_RECHECKS 3
+#define SHORTEST_RECHECKING_US (10 * SECOND_US)
 
 static bool is_same(const char *text, const char *other)
 {
@@ -74,7 +75,8 @@ static struct job *next(struct source *source, const struct capacity *free)
     struct replay_plan *plan = (struct replay_plan *)source;
     if (free->slots < free->total_slots) /* Nothing may run beside a measurement. */
         return NULL;
-    if (plan->started == plan->steps.count && plan->rechecks < MOST_RECHECKS)
+    if (plan->started == plan->steps.count &&
+        (plan->rechecks < FEWEST_RECHECKS || plan->rechecking_us < SHORTEST_RECHECKING_US))
         add_rechecks(plan);
     if (plan->started == plan->steps.count)
         return NULL;
@@ -89,8 +91,9 @@ static struct job *next(struct source *source, const struct capacity *free)
 
 static bool finished(struct source *source, struct job *job)
 {
+    struct replay_plan *plan = (struct replay_plan *)source;
     struct replay_step *step = job->owner;
-    (void)source;
+    plan->rechecking_us += plan->rechecks > 0 ? job->duration_us : 0;
     if (!job->cancelled && job->attempts && (step->kind == STEP_TIME || step->kind == STEP_EMIT))
         replay_node_finish(step->node, &job->attempts[0], step->answer);
     json_decref(step->answer);

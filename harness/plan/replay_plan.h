@@ -18,6 +18,7 @@ struct replay_plan {
     } steps;
     size_t started;
     unsigned rechecks;
+    int64_t rechecking_us;
 };
 
 /* Marks the nodes whose name, operator or GRAPH:NAME is selected, and returns how many. */

@@ -59,7 +59,8 @@ static json_t *match_baseline(const char *text)
 #define BASELINE_OF_MM(facts) \
     "{'threads': 4, 'nodes': [{'graph': 0, 'name': 'mm', 'op': 'aten.mm.default', " facts "}]}"
 
-/* Such as "t:p t:r mm:t", with the first letter of each step's kind. Each takes 200 us. */
+/* Such as "t:p t:r mm:t", with the first letter of each step's kind. Each takes 2.5 s, and finds
+ * 200 us. */
 static void expect_steps(const char *filter, const char *expected)
 {
     AUTO_BUFFER steps = {0};
@@ -75,6 +76,7 @@ static void expect_steps(const char *filter, const char *expected)
         struct replay_step *step = job->owner;
         buffer_format(&steps, " %s:%c", job->tests.items[0]->name, "prt"[step->kind]);
         step->answer = json_of("{'median_us': 200}");
+        job->duration_us = 2500000;
         job->attempts = xcalloc(1, sizeof *job->attempts);
         plan.source.finished(&plan.source, job);
     }
@@ -91,10 +93,10 @@ Test(replay, a_filter_runs_what_its_calls_need_without_timing_it)
     cr_expect(replay_is_green(&replay));
 }
 
-Test(replay, a_call_that_seems_slower_is_timed_three_more_times)
+Test(replay, a_call_that_seems_slower_is_timed_again_for_ten_seconds)
 {
     json_t *baseline = match_baseline(BASELINE_OF_MM("'median_us': 100"));
-    expect_steps("*", "t:p t:t mm:t mm_1:t mm:t mm:t mm:t");
+    expect_steps("*", "t:p t:t mm:t mm_1:t mm:t mm:t mm:t mm:t");
     cr_expect_not(replay_is_green(&replay));
     json_decref(baseline);
 }
