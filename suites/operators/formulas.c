@@ -115,7 +115,7 @@ UNARY(silu)
     return mpfr_mul(r, r, x, n);
 }
 
-UNARY(softplus)
+static UNARY(softplus)
 {
     if (mpfr_cmp_ui(x, 1000) > 0)
         return mpfr_set(r, x, n);
@@ -328,6 +328,27 @@ BINARY(nextafter)
         return mpfr_set_flt(r, mpfr_get_flt(r, direction), n);
     return mpfr_set_d(r, mpfr_get_d(r, direction), n);
 }
+
+#define NEXT(name, end)                           \
+    UNARY(name)                                   \
+    {                                             \
+        TEMPORARY(towards);                       \
+        mpfr_set_inf(towards, end);               \
+        return exact_nextafter(r, x, towards, n); \
+    }
+NEXT(nextup, 1)
+NEXT(nextdown, -1)
+
+#define BY_MAGNITUDE(name, sign, otherwise)                                       \
+    BINARY(name)                                                                  \
+    {                                                                             \
+        int order = (sign)*mpfr_cmpabs(x, y); /* 0 with a NaN. */                 \
+        return order ? mpfr_set(r, order > 0 ? x : y, n) : otherwise(r, x, y, n); \
+    }
+BY_MAGNITUDE(maximum_mag, 1, exact_maximum)
+BY_MAGNITUDE(minimum_mag, -1, exact_minimum)
+BY_MAGNITUDE(max_mag, 1, mpfr_max)
+BY_MAGNITUDE(min_mag, -1, mpfr_min)
 
 /* With the divisor's sign, as Python's %. */
 BINARY(modulo)

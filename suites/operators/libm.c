@@ -72,6 +72,8 @@ UNARY(log1p);
 UNARY(log2);
 UNARY(logb);
 UNARY(nearbyint);
+UNARY(nextdown);
+UNARY(nextup);
 UNARY(rint, .aliases = "nearbyint roundeven");
 UNARY(round);
 UNARY(roundeven);
@@ -92,6 +94,7 @@ UNARY_AS("modf", part, modff(x, &whole_f32), modf(x, &whole_f64));
 UNARY_AS("modf.integral", integral, (modff(x, &whole_f32), whole_f32),
          (modf(x, &whole_f64), whole_f64));
 TO_INTEGER(ilogb);
+TO_INTEGER(llogb);
 TO_INTEGER(llrint);
 TO_INTEGER(llround);
 TO_INTEGER(lrint);
@@ -107,6 +110,17 @@ BINARY(hypot);
 BINARY(nextafter);
 BINARY(pow);
 BINARY(remainder);
+
+#if __GLIBC_PREREQ(2, 35)
+BINARY(fmaximum);
+BINARY(fmaximum_mag);
+BINARY(fmaximum_mag_num);
+BINARY(fmaximum_num);
+BINARY(fminimum);
+BINARY(fminimum_mag);
+BINARY(fminimum_mag_num);
+BINARY(fminimum_num);
+#endif
 
 SECOND_AS(ldexp, as_exponent(y), .aliases = "scalbn scalbln");
 SECOND_AS(nexttoward, (long double)y);
