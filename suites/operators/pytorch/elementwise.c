@@ -73,7 +73,7 @@ TORCH("round", NUMBERS, BOOL | COMPLEX, BOTH, .exact_unary = mpfr_rint_roundeven
 TORCH("sign", NUMBERS, COMPLEX, BOTH, .traits = OPINFO_ANY_ZERO);
 TORCH("square", NUMBERS, NONE, BOTH);
 TORCH("trunc", NUMBERS, BOOL | COMPLEX, BOTH, .aliases = "torch.fix");
-TORCH("nn.functional.gelu", REALS, BOOL | INT | COMPLEX, NONE, .traits = OPINFO_ANY_ZERO);
+TORCH("nn.functional.gelu", FLOATS, BOOL | INT | COMPLEX, NONE, .traits = OPINFO_ANY_ZERO);
 TORCH("nn.functional.logsigmoid", REALS, BOOL | INT | COMPLEX, NONE, .traits = OPINFO_ANY_ZERO);
 TORCH("nn.functional.silu", REALS, BOOL | INT, INPLACE);
 TORCH("nn.functional.softsign", REALS, BOOL, NONE);

@@ -82,8 +82,8 @@ FAULTS("maximum", VALUE(OLD, "AVX512", "a NaN disturbs other elements", .dtypes 
 FAULTS("neg", FUSED("NNC computes 0 - x", .where = zero));
 FAULTS("nextafter", NO_GRADIENT);
 FAULTS("nn.functional.gelu",
-       VALUE(NEW, ALWAYS, "overflows", .dtypes = HALF | OPINFO_FLOAT32, .where = near_largest),
-       VALUE(NEW, ALWAYS, "is inaccurate below 0", .dtypes = OPINFO_FLOAT32, .where = negative));
+       VALUE(NEW, "AVX512", "overflows", .dtypes = OPINFO_FLOAT32, .where = near_largest),
+       VALUE(NEW, "AVX512", "is inaccurate below 0", .dtypes = OPINFO_FLOAT32, .where = negative));
 FAULTS("nn.functional.silu", FLUSHES);
 FAULTS("pow", VALUE(OLD, VECTOR, "overflows", .dtypes = OPINFO_FLOAT64, .where = near_largest));
 FAULTS("remainder", HUGE_QUOTIENT, FUSED("NNC computes fmod(y + fmod(x, y), y)"));

@@ -19,7 +19,8 @@ enum {
     BOTH = OUT | INPLACE,
 };
 
-/* A dtype that is neither claimed nor refused varies between versions, or has no reference. */
+/* A dtype that is neither claimed nor refused varies with the version or the processor, or has no
+ * reference. */
 #define TORCH(name, claimed, refused, its_variants, ...)          \
     OPINFO(name, .backend = &opinfo_pytorch, .dtypes = (claimed), \
            .untested_dtypes = ~(unsigned)(refused), .variants = (its_variants), __VA_ARGS__)
