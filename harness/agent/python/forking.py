@@ -15,6 +15,8 @@ import warnings
 import weakref
 from typing import Any
 
+from .packing import fill_holes
+
 _STDERR = 2
 _OMP_PAUSE_SOFT = 1
 _GENERATOR_WORDS = 624
@@ -99,6 +101,7 @@ class Inheritance:
         self.stop_pools()
         # A collection in a child would write to, and so copy, every page of the heap.
         gc.collect()
+        fill_holes()
         gc.freeze()
 
     def adopt(self, temporary_folder: bytes | None, keep_exit_handlers: bool) -> None:

@@ -1,0 +1,58 @@
+"""A child pays for each page that it writes, and Python writes to all that it touches. This puts
+what every test touches on fewer pages."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import sys
+import types
+from typing import Callable
+
+_SIZE_CLASSES = range(16, 513, 16)  # Of Python's allocator for small objects.
+_FRESH_BYTES = 2048
+_MOST_HOLES = 2000  # Another allocator may never give neighbouring blocks.
+
+_allocate = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_size_t)(
+    ("PyObject_Malloc", ctypes.pythonapi)
+)
+# Kept, so that they leave no holes.
+_replaced: list[types.CodeType] = []
+
+
+def fill_holes() -> None:
+    """Uses up the free blocks between old objects, so that new ones lie side by side."""
+    if not sys.getallocatedblocks():  # The allocator is off, as for a leak checker.
+        return
+    for size in _SIZE_CLASSES:
+        fresh_bytes = last = 0
+        for _ in range(_MOST_HOLES):
+            block = _allocate(size)
+            fresh_bytes = fresh_bytes + size if block == last + size else 0
+            last = block
+            if fresh_bytes >= _FRESH_BYTES:
+                break
+
+
+def pack_code_of(work: Callable[[], object]) -> None:
+    """Does the work, and gives the functions that it called new copies of their code."""
+    if sys.getprofile():
+        return
+    called: dict[int, types.CodeType] = {}
+    sys.setprofile(lambda frame, *_: called.setdefault(id(frame.f_code), frame.f_code))
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    function_type = types.FunctionType  # isinstance would wake lazy proxies.
+    functions = [
+        each
+        for each in gc.get_objects()
+        if type(each) is function_type and id(each.__code__) in called
+    ]
+    _replaced.extend(called.values())
+    gc.collect()
+    fill_holes()
+    copies = {key: code.replace() for key, code in called.items()}
+    for function in functions:
+        function.__code__ = copies[id(function.__code__)]
