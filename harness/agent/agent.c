@@ -3,6 +3,8 @@
 #include "agent/crash.h"
 #include "agent/fast_exit.h"
 #include "agent/fork_safety.h"
+#include "agent/image.h"
+#include "agent/light_forks.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -88,6 +90,8 @@ static const struct agent_job *serve(const struct server_hooks *hooks)
     int unused_fd;
     fast_exit_prepare();
     bool safe = fork_safety_check(hooks, hello.text, sizeof hello.text);
+    if (safe && !image_is_instrumented()) /* A sanitizer has its own view of memory. */
+        light_forks_prepare();
     if (!wire_send(WIRE_AGENT_FD, &hello, NULL, 0) || !safe ||
         !server_serve(WIRE_AGENT_FD, hooks, &agent.job, &unused_fd))
         return NULL;

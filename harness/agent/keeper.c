@@ -27,7 +27,7 @@ static _Noreturn void execute(const struct agent_job *job)
 
 int main(int argc, char **argv)
 {
-    static const struct server_hooks hooks = {.no_spare = true, .abandoned = remove_scratch_folder};
+    static const struct server_hooks hooks = {.abandoned = remove_scratch_folder};
     static struct agent_job job;
     int passed_fd;
     /* With no argument it becomes the one job that it was given, on the caller's terminal. */

@@ -1,6 +1,7 @@
 #include "agent/server.h"
 
 #include "agent/descendants.h"
+#include "agent/light_forks.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,7 +10,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,16 +20,15 @@ struct child {
     struct agent_job view; /* Mapped only for the hooks. */
 };
 
-/* A child forked ahead of its job, so that no slot waits for the fork. */
-struct spare {
-    pid_t pid; /* 0 if there is none. */
-    int channel;
+struct request {
+    struct wire_message message;
+    int fds[WIRE_MAX_FDS];
 };
 
 struct server {
-    struct spare spare;
-    bool wants_spare;
-    unsigned jobs_started;
+    struct request standby; /* Its job is 0 if there is none. */
+    bool standby_is_due;
+    size_t jobs_started;
     int channel;
     pid_t pid;
     const struct server_hooks *hooks;
@@ -45,9 +44,8 @@ enum {
     CHANNEL_FD
 };
 
-/* A suite with a test or two would only waste a spare. */
 enum {
-    JOBS_BEFORE_SPARE = 4
+    JOBS_BEFORE_HUGE_PAGES = 8
 };
 
 /* Static, so that leak checkers in the children still reach what it points to. */
@@ -78,6 +76,21 @@ static void reply(const struct wire_message *message)
     (void)wire_send(server.channel, message, NULL, 0);
 }
 
+static void close_all(const int *fds)
+{
+    for (size_t i = 0; i < WIRE_MAX_FDS; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+}
+
+static void drop_standby(void)
+{
+    if (!server.standby.message.job)
+        return;
+    close_all(server.standby.fds);
+    server.standby.message.job = 0;
+}
+
 static pid_t fork_process(bool dies_with_server)
 {
     pid_t pid = server.hooks->fork ? server.hooks->fork() : fork();
@@ -92,6 +105,7 @@ static pid_t fork_process(bool dies_with_server)
     if (getppid() != server.pid)
         _exit(127);
     close(server.channel);
+    drop_standby();
     return 0;
 }
 
@@ -110,49 +124,6 @@ static void become_job(const struct wire_message *request, const int *fds, struc
     if (*passed_fd != fds[JOB_FD])
         close(fds[JOB_FD]);
     restore_signals();
-}
-
-/* Returns true in the spare, once it has a job. */
-static bool fork_spare(struct agent_job *job, int *passed_fd)
-{
-    struct wire_message request;
-    int ends[2], fds[WIRE_MAX_FDS], received = -1;
-    server.wants_spare = false;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return false;
-    pid_t pid = fork_process(true);
-    close(ends[pid == 0]);
-    if (pid > 0)
-        server.spare = (struct spare){pid, ends[1]};
-    if (pid < 0)
-        close(ends[1]);
-    if (pid != 0)
-        return false;
-    while (received < 0) {
-        poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, -1);
-        received = wire_receive(ends[0], &request, fds);
-    }
-    if (received == 0)
-        _exit(0);
-    close(ends[0]);
-    become_job(&request, fds, job, passed_fd);
-    return true;
-}
-
-static pid_t take_spare(void)
-{
-    pid_t pid = server.spare.pid;
-    if (pid > 0)
-        close(server.spare.channel);
-    server.spare.pid = 0;
-    return pid;
-}
-
-static void end_spare(void)
-{
-    pid_t pid = take_spare();
-    if (pid > 0 && kill(pid, SIGKILL) == 0)
-        waitpid(pid, NULL, 0);
 }
 
 static struct child *make_room_for_child(void)
@@ -179,14 +150,11 @@ static pid_t fork_child(struct child *child, const struct wire_message *request,
     }
     if (hooks->job_starting)
         hooks->job_starting(&child->view);
+    if (++server.jobs_started == JOBS_BEFORE_HUGE_PAGES)
+        light_forks_use_huge_pages();
     child->start_us = agent_now_us();
-    if (server.spare.pid > 0 && wire_send(server.spare.channel, request, fds, JOB_FD + 1)) {
-        child->pid = take_spare();
-    } else {
-        end_spare();
-        /* A fork server outlives a killed keeper just long enough to end its own descendants. */
-        child->pid = fork_process(fds[CHANNEL_FD] < 0);
-    }
+    /* A fork server outlives a killed keeper just long enough to end its own descendants. */
+    child->pid = fork_process(fds[CHANNEL_FD] < 0);
     return child->pid;
 }
 
@@ -203,21 +171,36 @@ static bool start_job(const struct wire_message *request, const int *fds, struct
     }
     if (pid > 0) {
         server.count++;
-        server.wants_spare = ++server.jobs_started >= JOBS_BEFORE_SPARE &&
-                             !server.hooks->no_spare && !server.hooks->job_starting;
     } else {
         reply(&(struct wire_message){.kind = WIRE_NO_FORK, .job = request->job, .value = errno});
         if (child)
             agent_job_close(&child->view);
     }
-    for (size_t i = 0; i < WIRE_MAX_FDS; i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    close_all(fds);
     return false;
+}
+
+/* Returns true in the child. */
+static bool start_standby(struct agent_job *job, int *passed_fd)
+{
+    struct request request = server.standby;
+    server.standby.message.job = 0;
+    server.standby_is_due = false;
+    return start_job(&request.message, request.fds, job, passed_fd);
 }
 
 static void signal_job(const struct wire_message *request)
 {
+    if (request->job == server.standby.message.job &&
+        (request->value == SIGTERM || request->value == SIGKILL)) {
+        int64_t now_us = agent_now_us();
+        drop_standby();
+        reply(&(struct wire_message){.kind = WIRE_ENDED,
+                                     .job = request->job,
+                                     .value = request->value,
+                                     .start_us = now_us,
+                                     .end_us = now_us});
+    }
     for (size_t i = 0; i < server.count; i++) {
         pid_t pid = server.children[i].pid;
         if (server.children[i].job != request->job)
@@ -239,6 +222,7 @@ static void report_end(struct child *child, int status, const struct rusage *usa
         .kind = WIRE_ENDED,
         .job = child->job,
         .value = status,
+        .successor = server.standby.message.job,
         .start_us = child->start_us,
         .end_us = agent_now_us(),
         .cpu_us = microseconds(usage->ru_utime) + microseconds(usage->ru_stime),
@@ -251,6 +235,7 @@ static void report_end(struct child *child, int status, const struct rusage *usa
     agent_job_close(&child->view);
     reply(&message);
     *child = server.children[--server.count];
+    server.standby_is_due = message.successor != 0;
 }
 
 static void reap_children(void)
@@ -258,10 +243,6 @@ static void reap_children(void)
     int status;
     struct rusage usage;
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0;) {
-        if (pid == server.spare.pid && WIFSTOPPED(status))
-            end_spare();
-        else if (pid == server.spare.pid)
-            take_spare();
         for (size_t i = 0; i < server.count; i++) {
             struct child *child = &server.children[i];
             if (child->pid != pid)
@@ -278,7 +259,7 @@ static void reap_children(void)
 static void finish(void)
 {
     struct wire_message message = {.kind = WIRE_LEFTOVERS};
-    end_spare();
+    drop_standby();
     descendants_end_all(message.text, sizeof message.text);
     if (message.text[0])
         reply(&message);
@@ -298,14 +279,13 @@ bool server_serve(int channel, const struct server_hooks *hooks, struct agent_jo
     take_signals();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (;;) {
-        struct wire_message request;
-        int fds[WIRE_MAX_FDS];
-        int ready = ppoll(&(struct pollfd){channel, POLLIN, 0}, 1,
-                          server.wants_spare ? &(struct timespec){0} : NULL, &all_but_child);
+        struct request request;
+        const struct wire_message *message = &request.message;
+        int ready = ppoll(&(struct pollfd){channel, POLLIN, 0}, 1, NULL, &all_but_child);
         reap_children();
-        if (ready == 0 && fork_spare(job, passed_fd))
+        if (server.standby_is_due && start_standby(job, passed_fd))
             return true;
-        int received = ready > 0 ? wire_receive(channel, &request, fds) : -1;
+        int received = ready > 0 ? wire_receive(channel, &request.message, request.fds) : -1;
         if (received < 0)
             continue;
         if (received == 0) {
@@ -314,11 +294,16 @@ bool server_serve(int channel, const struct server_hooks *hooks, struct agent_jo
                 server.hooks->abandoned();
             _exit(1);
         }
-        if (request.kind == WIRE_START && start_job(&request, fds, job, passed_fd))
+        if (message->kind == WIRE_START && message->flags & WIRE_STANDBY)
+            server.standby = request;
+        else if (message->kind == WIRE_START && start_job(message, request.fds, job, passed_fd))
             return true;
-        if (request.kind == WIRE_SIGNAL)
-            signal_job(&request);
-        if (request.kind == WIRE_FINISH) {
+        if (message->kind == WIRE_RELEASE && message->job == server.standby.message.job &&
+            start_standby(job, passed_fd))
+            return true;
+        if (message->kind == WIRE_SIGNAL)
+            signal_job(message);
+        if (message->kind == WIRE_FINISH) {
             finish();
             restore_signals();
             return false;

@@ -12,7 +12,6 @@ struct server_hooks {
     /* Called in the server before a job's fork, and after its end with the wait status. */
     void (*job_starting)(const struct agent_job *job);
     void (*job_ended)(const struct agent_job *job, int status);
-    bool no_spare; /* Never fork before the job is known. */
     /* Called last if the runner goes away. */
     void (*abandoned)(void);
     /* The user asked that the jobs share the descriptors and memory that they inherit. */

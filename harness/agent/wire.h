@@ -31,6 +31,7 @@ enum {
 enum wire_kind {
     WIRE_START,   /* To a server. Descriptors: output, job file, and a channel for a fork server. */
     WIRE_SIGNAL,  /* To a server: send signal `value` to the job's process group. */
+    WIRE_RELEASE, /* To a server: start the job if it is still on standby. */
     WIRE_FINISH,  /* To a server: end all descendants, then exit in full. */
     WIRE_HELLO,   /* `value` is WIRE_VERSION. With a text, forking is unsafe for that reason. */
     WIRE_ENDED,   /* `value` is the wait status, and the text names processes left behind. */
@@ -39,19 +40,24 @@ enum wire_kind {
     WIRE_LEFTOVERS, /* The text names processes that were ended with the server. */
 };
 
+/* python/bridge.py repeats some of these, and of the kinds of record. */
 enum wire_flag {
     WIRE_LISTING = 1 << 0,
     WIRE_FULL_EXIT = 1 << 1,
     WIRE_KEEP_LEFTOVERS = 1 << 2, /* They live until the server ends. */
     WIRE_PASS_JOB = 1 << 3,       /* The keeper leaves the job file at WIRE_AGENT_FD. */
     WIRE_TRACE_CRASH = 1 << 4,
-    WIRE_NOTE_STATE = 1 << 8,
+    WIRE_NOTE_STATE = 1 << 5,
+    /* Start it when another job ends, or on WIRE_RELEASE. SIGTERM or SIGKILL before that ends it
+     * unstarted. A server has at most one such job. */
+    WIRE_STANDBY = 1 << 6,
 };
 
 struct wire_message {
     uint32_t kind, job;
     int32_t value;
     uint32_t flags;
+    uint32_t successor; /* With WIRE_ENDED: the job on standby that takes its place, or 0. */
     int64_t start_us, end_us, cpu_us, max_rss_kib;
     char text[WIRE_TEXT_BYTES];
 };

@@ -45,6 +45,9 @@ void job_free(struct job *job);
 /* What the runner has free. A job for a program that is not open needs a free server. */
 struct capacity {
     unsigned slots, total_slots, servers;
+    /* No slot is free, but a job for one slot may wait on standby in its server. It can start
+     * before `finished` is called for the job whose slot it takes. */
+    bool standby;
 };
 
 struct source {
@@ -54,4 +57,6 @@ struct source {
     bool (*finished)(struct source *source, struct job *job);
     /* Called about ten times a second. May be NULL. */
     void (*tick)(struct source *source);
+    /* Called when a job gets its slots. May be NULL. */
+    void (*started)(struct source *source, const struct job *job);
 };

@@ -143,7 +143,6 @@ static struct job *make_test_job(struct schedule *schedule, struct choice choice
     choice.lane->has_started_test = true;
     take_from_queue(schedule, choice, job);
     string_list_add_all(&schedule->held_locks, &job->settings->locks);
-    report(schedule, (struct event){EVENT_TEST_STARTED, .test = job->tests.items[0]});
     return job;
 }
 
@@ -198,7 +197,11 @@ static bool is_more_urgent(const struct schedule *schedule, const struct lane *u
 static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
 {
     struct job *job = make_close_job(schedule);
-    if (job || schedule->phase == CLOSING || free->slots == 0)
+    /* What ends next must not change the choice, as a failure or a listing could. */
+    bool on_standby =
+        free->standby && schedule->options.fail_fast == 0 && schedule->listings_out == 0;
+    unsigned free_slots = on_standby ? 1 : free->slots;
+    if (job || schedule->phase == CLOSING || free_slots == 0)
         return job;
     struct choice choice = choose_test(schedule);
     /* Set-ups may hold every server, and then only their users can free one. */
@@ -206,12 +209,12 @@ static struct job *choose_job(struct schedule *schedule, const struct capacity *
     struct lane *lane = may_list ? next_unstarted(schedule) : NULL;
     if (lane && (!choice.lane || schedule->listings_out < free->total_slots / 2 ||
                  is_more_urgent(schedule, lane, choice)))
-        return make_list_job(schedule, lane);
+        return on_standby ? NULL : make_list_job(schedule, lane);
     if (!choice.lane)
         return NULL;
     /* Smaller tests wait behind a large one, or it would never find its slots free. */
     unsigned slots = SMALLER(entry_at(choice)->test->settings->slots, free->total_slots);
-    if (slots > free->slots)
+    if (slots > free_slots)
         return NULL;
     job = make_test_job(schedule, choice, slots);
     job->owner = choice.lane;
@@ -310,6 +313,13 @@ static bool job_finished(struct source *source, struct job *job)
            !(schedule->outcome.too_many_tests || (limit > 0 && schedule->failures >= limit));
 }
 
+static void job_started(struct source *source, const struct job *job)
+{
+    if (job->kind == JOB_TESTS)
+        report((struct schedule *)source,
+               (struct event){EVENT_TEST_STARTED, .test = job->tests.items[0]});
+}
+
 static void tick(struct source *source)
 {
     report((struct schedule *)source, (struct event){.kind = EVENT_TICK});
@@ -319,7 +329,7 @@ struct schedule *schedule_new(const struct schedule_options *options,
                               const struct program_list *programs)
 {
     struct schedule *schedule = xcalloc(1, sizeof *schedule);
-    schedule->source = (struct source){next_job, job_finished, tick};
+    schedule->source = (struct source){next_job, job_finished, tick, job_started};
     schedule->options = *options;
     schedule->set.count = programs->count;
     schedule->set.lanes = xcalloc(programs->count, sizeof *schedule->set.lanes);

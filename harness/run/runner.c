@@ -74,7 +74,8 @@ static void watch_session(struct session *session, int64_t now_us)
 {
     bool answers = !session->server || watch_task(session->server, now_us);
     for (size_t i = 0; i < session->tasks.count; i++)
-        if (session->tasks.items[i]->link && !watch_task(session->tasks.items[i], now_us))
+        if (task_is_running(session->tasks.items[i]) &&
+            !watch_task(session->tasks.items[i], now_us))
             answers = false;
     if (!answers)
         session_abandon(session);
@@ -177,16 +178,44 @@ int64_t runner_start_us(const struct runner *runner)
     return runner->start_us;
 }
 
+static bool is_stopping(const struct runner *runner)
+{
+    return runner->cancelling || runner->signal_count > runner->tolerated_signals;
+}
+
+static void give_slots(struct runner *runner, struct task *task)
+{
+    struct job *job = task->job;
+    job->start_us = clock_now_us() - runner->start_us;
+    for (job->slot = 0; runner->slot_taken[job->slot];)
+        job->slot++;
+    runner->slot_taken[job->slot] = true;
+    runner->used_slots += job->slots;
+    if (task->link)
+        task_start_clock(task);
+    if (runner->source->started)
+        runner->source->started(runner->source, job);
+}
+
 void runner_return(struct runner *runner, struct task *task)
 {
     struct job *job = task->job;
+    struct task *standby = runner->standby;
+    bool frees_slots = job->slots > 0 && task != standby;
+    if (task == standby)
+        runner->standby = NULL;
     task_free(task);
-    if (job->slots > 0)
+    if (frees_slots) {
         runner->slot_taken[job->slot] = false;
-    runner->used_slots -= job->slots;
+        runner->used_slots -= job->slots;
+    }
     runner->jobs_out--;
     if (!runner->source->finished(runner->source, job))
         runner->cancelling = true;
+    if (frees_slots && standby && !is_stopping(runner)) {
+        runner->standby = NULL;
+        give_slots(runner, standby);
+    }
 }
 
 static void accept_job(struct runner *runner, struct job *job)
@@ -196,18 +225,18 @@ static void accept_job(struct runner *runner, struct job *job)
         session = session_new(runner, job->program);
         ARRAY_PUSH(&runner->sessions, session);
     }
+    struct task *task = task_new(session, job);
     job->start_us = clock_now_us() - runner->start_us;
     runner->jobs_out++;
     if (job->kind == JOB_CLOSE) {
-        session->closing = task_new(session, job);
+        session->closing = task;
         return;
     }
-    for (job->slot = 0; runner->slot_taken[job->slot];)
-        job->slot++;
-    runner->slot_taken[job->slot] = true;
-    runner->used_slots += job->slots;
+    if (runner->used_slots < runner->options.slots)
+        give_slots(runner, task);
+    else
+        runner->standby = task;
     const struct adapter *adapter = job->program->adapter;
-    struct task *task = task_new(session, job);
     if (job->kind == JOB_LIST && adapter->list_unstarted && adapter->list_unstarted(job->program))
         runner_return(runner, task);
     else
@@ -227,17 +256,13 @@ static void free_idle_sessions(struct runner *runner)
     runner->sessions.count = kept;
 }
 
-static bool is_stopping(const struct runner *runner)
-{
-    return runner->cancelling || runner->signal_count > runner->tolerated_signals;
-}
-
 static struct job *next_job(struct runner *runner)
 {
     unsigned open = (unsigned)SMALLER(runner->sessions.count, runner->max_sessions);
     struct capacity capacity = {.slots = runner->options.slots - runner->used_slots,
                                 .total_slots = runner->options.slots,
                                 .servers = runner->max_sessions - open};
+    capacity.standby = capacity.slots == 0 && !runner->standby;
     return is_stopping(runner) ? NULL : runner->source->next(runner->source, &capacity);
 }
 

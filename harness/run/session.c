@@ -235,6 +235,9 @@ static void handle_message(struct session *session, const struct wire_message *m
         buffer_add_text(&session->leftovers, session->leftovers.length > 0 ? ", " : "");
         text_repair(&session->leftovers, message->text, strlen(message->text));
     } else if (task && message->kind == WIRE_ENDED) {
+        struct task *successor = message->successor ? find_task(session, message->successor) : NULL;
+        if (successor)
+            successor->is_held = false;
         task_ended(session, task, message);
     } else if (task && message->kind == WIRE_STOPPED) {
         watch_stopped(task);
@@ -340,9 +343,20 @@ static bool start_server(struct session *session)
     return started;
 }
 
+/* A server has room for one job on standby, and a second release must not overtake the first. */
+static bool can_be_held(const struct session *session, const struct task *task)
+{
+    for (size_t i = 0; i < session->tasks.count; i++)
+        if (session->tasks.items[i]->is_held)
+            return false;
+    return session->server_state == SERVER_READY && task_is_forked(task) && task->losses == 0;
+}
+
 /* Returns false, with errno set, if something could not be started. */
 static bool advance_task(struct session *session, struct task *task)
 {
+    if (task_is_on_standby(task))
+        return !can_be_held(session, task) || task_start(task, session->server_link, -1);
     if (session->keeper_state == KEEPER_ABSENT && !start_keeper(session))
         return false;
     if (session->keeper_state != KEEPER_READY)
@@ -389,8 +403,10 @@ void session_advance(struct session *session)
 {
     for (size_t i = 0; i < session->tasks.count; i++) {
         struct task *task = session->tasks.items[i];
-        if (task->link)
+        if (task->link) {
+            task_release(task);
             continue;
+        }
         if (task->retry_us > 0 && clock_now_us() < task->retry_us)
             return;
         if (!must_wait_for_others(session, task) && !advance_task(session, task)) {

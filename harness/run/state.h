@@ -26,9 +26,10 @@ struct task {
     int output_fd, job_fd;
     char *folder, *report_path, *input_path;
     bool left_processes, in_debugger;
+    bool is_held; /* Its server has it on standby, as far as is known here. */
     bool guarded; /* Its report's path is tied to its process. */
 
-    int64_t sent_us, limit_us, deadline_us, paused_us;
+    int64_t limit_us, deadline_us, paused_us;
     int64_t retry_us; /* When to try again after a failed fork. */
     unsigned failed_starts, losses;
     int64_t progress_check_us;
@@ -99,6 +100,7 @@ struct runner {
     } sessions;
     unsigned max_sessions, used_slots;
     bool *slot_taken;
+    struct task *standby; /* It has no slot yet, and gets the next one. */
     size_t jobs_out;
     uint32_t last_task_id;
     int64_t start_us, source_tick_us, memory_check_us, tracing_us;

@@ -99,25 +99,48 @@ static void notice_rebuild(struct session *session)
                             now.st_mtim.tv_nsec != first->st_mtim.tv_nsec;
 }
 
+void task_start_clock(struct task *task)
+{
+    task->limit_us = first_limit(task);
+    task->deadline_us = clock_now_us() + task->limit_us;
+}
+
+bool task_is_on_standby(const struct task *task)
+{
+    return task == task->session->runner->standby;
+}
+
+bool task_is_running(const struct task *task)
+{
+    return task->link && (task->forced || !task_is_on_standby(task));
+}
+
 bool task_start(struct task *task, struct link *link, int channel)
 {
     task->id = ++task->session->runner->last_task_id;
     struct wire_message message = {.kind = WIRE_START, .job = task->id};
     if (!task_is_forked(task))
         notice_rebuild(task->session);
-    if (task_open_files(task) && job_file_write(task, &message.flags) &&
-        wire_send(link->fd, &message, (int[]){task->output_fd, task->job_fd, channel},
-                  channel < 0 ? 2 : 3)) {
+    bool is_written = task_open_files(task) && job_file_write(task, &message.flags);
+    task->is_held = task_is_on_standby(task);
+    message.flags |= task->is_held ? WIRE_STANDBY : 0;
+    if (is_written && wire_send(link->fd, &message, (int[]){task->output_fd, task->job_fd, channel},
+                                channel < 0 ? 2 : 3)) {
         task->link = link;
-        task->sent_us = clock_now_us();
-        task->limit_us = first_limit(task);
-        task->deadline_us = task->sent_us + task->limit_us;
+        task_start_clock(task);
         return true;
     }
     int cause = errno;
     task_reset(task);
     errno = cause;
     return false;
+}
+
+void task_release(struct task *task)
+{
+    struct wire_message message = {.kind = WIRE_RELEASE, .job = task->id};
+    if (task->is_held && !task_is_on_standby(task))
+        task->is_held = !wire_send(task->link->fd, &message, NULL, 0);
 }
 
 void task_signal(const struct task *task, int number)

@@ -18,6 +18,16 @@ MUST_CHECK bool task_open_files(struct task *task);
  * On failure errno says why, and the task still waits. */
 MUST_CHECK bool task_start(struct task *task, struct link *link, int channel);
 
+/* Whether it still waits for a slot, here or in its server. */
+bool task_is_on_standby(const struct task *task);
+
+/* Whether its deadlines count. */
+bool task_is_running(const struct task *task);
+void task_start_clock(struct task *task);
+
+/* Tells a server that holds it on standby to start it, if it has a slot by now. */
+void task_release(struct task *task);
+
 /* Drops its files, so that it waits again. */
 void task_reset(struct task *task);
 

@@ -95,6 +95,14 @@ Test(faults, state_made_before_main_survives_the_fork)
                      "printed once");
 }
 
+Test(faults, memory_keeps_its_contents_and_its_protection)
+{
+    struct run run = harness("$FIXTURES/runner/memory.suite");
+    assert_exit(run, 0);
+    cr_expect_eq(summary_count(&run, "passed"), 23);
+    assert_lacks(run.out, "a new process for each test");
+}
+
 Test(faults, a_large_gtest_suite_keeps_its_verdicts_and_its_registry)
 {
     require_gtest();

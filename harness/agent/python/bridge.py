@@ -22,7 +22,7 @@ RECORD_PRIVATE = 64
 PASSED, FAILED, SKIPPED, XFAILED = range(4)
 
 _LISTING, _FULL_EXIT = 1, 2
-_NOTE_STATE = 1 << 8
+_NOTE_STATE = 1 << 5
 _CHANNEL_FD = 60
 
 # Each function's result, and then its arguments.

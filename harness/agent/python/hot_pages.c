@@ -1,19 +1,16 @@
 #include "agent/python/hot_pages.h"
 
-#include <errno.h>
+#include "agent/mappings.h"
+
 #include <fcntl.h>
-#include <linux/mman.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#if defined MADV_COLLAPSE && defined SYS_process_madvise
+#if defined MADV_POPULATE_WRITE && defined SYS_process_madvise
 
 enum {
     MOST_REGIONS = 1024,
@@ -44,50 +41,13 @@ static size_t region_count, run_count, page_bytes, forks;
 static unsigned reports_seen;
 static bool is_witness;
 
-static void find_regions(void)
+static void add_region(char *start, size_t bytes, void *context)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    char *line = NULL, *rest;
-    size_t room = 0, watched = 0;
-    page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-    while (maps && region_count < MOST_REGIONS && getline(&line, &room, maps) > 0) {
-        uintptr_t start = strtoul(line, &rest, 16);
-        size_t pages = (strtoul(rest + 1, &rest, 16) - start) / page_bytes;
-        if (strncmp(rest, " rw-p", 5) != 0 || watched + pages > MOST_WATCHED_PAGES)
-            continue;
-        regions[region_count++] = (struct region){start, pages};
-        watched += pages;
-    }
-    free(line);
-    if (maps)
-        fclose(maps);
-}
-
-/* A part that is mostly unused stays as it is, or the server would grow. */
-static bool is_mostly_resident(void *start, size_t pages)
-{
-    unsigned char present[pages];
-    size_t count = 0;
-    if (mincore(start, pages * page_bytes, present) < 0)
-        return false;
-    for (size_t page = 0; page < pages; page++)
-        count += present[page] & 1;
-    return count >= pages - pages / 8;
-}
-
-static void make_pages_huge(void)
-{
-    size_t pages = page_bytes / sizeof(uint64_t), bytes = pages * page_bytes; /* One page table. */
-    for (size_t i = 0; i < region_count; i++) {
-        uintptr_t end = regions[i].start + regions[i].pages * page_bytes;
-        for (uintptr_t at = (regions[i].start + bytes - 1) / bytes * bytes; at + bytes <= end;
-             at += bytes) {
-            void *start = (void *)at; /* NOLINT(performance-no-int-to-ptr): the kernel's. */
-            if (is_mostly_resident(start, pages) && madvise(start, bytes, MADV_COLLAPSE) < 0 &&
-                errno == ENOMEM)
-                return;
-        }
-    }
+    size_t *watched = context, pages = bytes / page_bytes;
+    if (region_count == MOST_REGIONS || *watched + pages > MOST_WATCHED_PAGES)
+        return;
+    regions[region_count++] = (struct region){(uintptr_t)start, pages};
+    *watched += pages;
 }
 
 static void add_page(uintptr_t address)
@@ -116,8 +76,8 @@ void hot_pages_before_fork(void)
         void *memory =
             mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         shared = memory == MAP_FAILED ? NULL : memory;
-        find_regions();
-        make_pages_huge();
+        page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+        mappings_each("rw-p", add_region, &(size_t){0});
     }
     is_witness = shared && (forks < FIRST_WITNESS + 2 || forks % WITNESS_STEP == 0);
     if (shared && shared->reports != reports_seen) {

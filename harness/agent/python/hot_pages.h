@@ -1,9 +1,8 @@
 /* Makes the forks of a long run cheaper, without changing what any page holds.
  *
- * The kernel shares and releases a huge page in one step, so the server's heap is made of those.
- * And Python counts references, so even an empty test writes to a thousand of its server's pages.
- * Having the kernel copy them in one call is cheaper than a fault for each. Some children show
- * which pages those are. */
+ * Python counts references, so even an empty test writes to hundreds of its server's pages. Having
+ * the kernel copy them in one call is cheaper than a fault for each. Some children show which pages
+ * those are. */
 #pragma once
 
 /* In the server, before each fork of a job. */

@@ -1,0 +1,121 @@
+#include "agent/light_forks.h"
+
+#include "agent/mappings.h"
+
+#include <errno.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1. An older kernel refuses it. */
+#endif
+
+/* Anything larger is a reservation, such as a sanitizer's shadow memory. */
+#define LARGEST_HEAP_BYTES (UINT64_C(4) << 30)
+
+struct range {
+    uintptr_t start, end;
+};
+
+struct layout {
+    struct range *read_only; /* As they are now: the suite may have changed a protection. */
+    size_t count;
+    uintptr_t page_bytes;
+    int file;
+    off_t file_bytes;
+};
+
+static void add_read_only(char *start, size_t bytes, void *context)
+{
+    struct layout *layout = context;
+    struct range *ranges = reallocarray(layout->read_only, layout->count + 1, sizeof *ranges);
+    if (!ranges)
+        return;
+    ranges[layout->count++] = (struct range){(uintptr_t)start, (uintptr_t)start + bytes};
+    layout->read_only = ranges;
+}
+
+static bool is_read_only(const struct layout *layout, uintptr_t start, uintptr_t end)
+{
+    for (size_t i = 0; start < end && i < layout->count; i++)
+        if (layout->read_only[i].start <= start && end <= layout->read_only[i].end)
+            return true;
+    return false;
+}
+
+/* The loader has written these pages, so each fork would take a reference to every one. Pages of a
+ * file are left until a child reads them. */
+static void move_to_file(struct layout *layout, void *start, size_t bytes)
+{
+    if (pwrite(layout->file, start, bytes, layout->file_bytes) == (ssize_t)bytes &&
+        mmap(start, bytes, PROT_READ, MAP_PRIVATE | MAP_FIXED, layout->file, layout->file_bytes) !=
+            MAP_FAILED)
+        layout->file_bytes += (off_t)bytes;
+}
+
+static int lighten_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    struct layout *layout = context;
+    uintptr_t page_mask = ~(layout->page_bytes - 1);
+    bool is_library = module->dlpi_name[0] != '\0';
+    (void)size;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        uintptr_t start = (module->dlpi_addr + segment->p_vaddr) & page_mask;
+        uintptr_t end = module->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+        void *address = (void *)start;
+        if (segment->p_type == PT_GNU_RELRO && is_read_only(layout, start, end & page_mask))
+            move_to_file(layout, address, (end & page_mask) - start);
+        /* With the code's protection, the kernel joins the constants on either side to the code,
+         * as a link without -z separate-code does. */
+        if (is_library && segment->p_type == PT_LOAD && segment->p_flags == PF_R &&
+            is_read_only(layout, start, end))
+            mprotect(address, end - start, PROT_READ | PROT_EXEC);
+    }
+    return 0;
+}
+
+void light_forks_prepare(void)
+{
+    struct layout layout = {.page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE),
+                            .file = memfd_create("harness-relro", MFD_CLOEXEC)};
+    if (layout.file < 0)
+        return;
+    mappings_each("r--p", add_read_only, &layout);
+    dl_iterate_phdr(lighten_module, &layout);
+    free(layout.read_only);
+    close(layout.file);
+}
+
+/* A part that is mostly unused stays as it is, or the server would grow. */
+static bool is_mostly_resident(void *start, size_t pages, size_t page_bytes)
+{
+    unsigned char present[pages];
+    size_t count = 0;
+    if (mincore(start, pages * page_bytes, present) < 0)
+        return false;
+    for (size_t page = 0; page < pages; page++)
+        count += present[page] & 1;
+    return count >= pages - pages / 8;
+}
+
+static void make_pages_huge(char *start, size_t bytes, void *unused)
+{
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    size_t pages = page_bytes / sizeof(uint64_t), huge = pages * page_bytes; /* One page table. */
+    (void)unused;
+    if (bytes > LARGEST_HEAP_BYTES)
+        return;
+    for (size_t at = -(uintptr_t)start % huge; at + huge <= bytes; at += huge)
+        if (is_mostly_resident(start + at, pages, page_bytes) &&
+            madvise(start + at, huge, MADV_COLLAPSE) < 0 && errno == ENOMEM)
+            return;
+}
+
+void light_forks_use_huge_pages(void)
+{
+    mappings_each("rw-p", make_pages_huge, NULL);
+}
