@@ -25,8 +25,8 @@ include harness/adapter/local.am
 include harness/plan/local.am
 include harness/run/local.am
 include harness/report/local.am
-include harness/report/extra.am
 include harness/cli/local.am
+include harness/cli/build_folder/local.am
 include harness/cli/order/local.am
 include harness/opinfo/local.am
 include suites/local.am
@@ -38,6 +38,8 @@ dist_schema_DATA = docs/schemas/findings.schema.json \
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs
 manual_DATA = $(wildcard $(srcdir)/docs/*.md)
+imagedir = $(manualdir)/images
+image_DATA = $(wildcard $(srcdir)/docs/images/*)
 
 # The page is made from the program's --help, so it needs a program that runs here.
 EXTRA_DIST += harness/cli/manual-page

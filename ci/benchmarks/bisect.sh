@@ -2,7 +2,7 @@
 # A bisection in one of PyTorch's own test programs, beside the same trials as new processes.
 suite=/usr/lib/libtorch-test/mobile_memory_cleanup
 
-[[ -x $suite ]] || die "bisect: $suite is missing; run 'ci/install-packages full'"
+needs "$suite"
 
 # bisect_with OPTION...: the status of a finding is 1.
 bisect_with() {

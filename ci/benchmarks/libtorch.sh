@@ -4,7 +4,7 @@
 count=1785
 folder=/usr/lib/libtorch-test
 
-[[ -d $folder ]] || die "libtorch: $folder is missing; run 'ci/install-packages full'"
+needs "$folder"
 
 # Listing also reads the libraries into the page cache, so the first contender does not pay for it.
 quietly harness list --json list.json "$folder"

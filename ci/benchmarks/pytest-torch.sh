@@ -4,6 +4,8 @@ count=300
 python=/usr/bin/python3
 unset PYTHONDONTWRITEBYTECODE
 
+needs /usr/lib/python3/dist-packages/torch
+
 if is_stale "$cache/pytest.ini"; then
     cat >test_layers.py <<END
 import pytest

@@ -4,6 +4,7 @@ compare() {
     "$1" "$sources/replay.py" "$top/suites/fixtures/graphs/$2" "$repeats" >>"$own_tables"
 }
 
+needs /usr/lib/python3/dist-packages/torch
 compare /usr/bin/python3 bert_forward.txt
 compare "$("$top/ci/conda-env" pytorch python pytorch-cpu numpy pytest)/bin/python3" \
     bert_backward.txt

@@ -3,6 +3,8 @@
 suite=$cache/many
 source_file=$top/suites/fixtures/runner/many.c
 
+needs /usr/bin/time
+
 if is_stale "$suite" "$source_file"; then
     read -ra flags < <(pkg-config --cflags --libs criterion)
     cc -o "$suite" "$source_file" "${flags[@]}"

@@ -2,7 +2,7 @@
  * folder is read through ctest. */
 #pragma once
 
-#include "cli/build_folder.h"
+#include "cli/build_folder/build_folder.h"
 
 #define NOT_A_SUITE "is neither a test suite that harness knows nor an executable file"
 

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/build_programs.h"
-#include "cli/build_pytest.h"
+#include "cli/build_folder/programs.h"
+#include "cli/build_folder/pytest.h"
 
 #include <stdlib.h>
 #include <string.h>

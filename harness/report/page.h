@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* The files of report/page/, which extra.am builds into the program. */
+/* The files of report/page/, which local.am builds into the program. */
 extern const char page_common_css[], page_common_js[];
 extern const char page_results_css[], page_results_html[], page_results_js[], page_timeline_js[];
 

@@ -5,10 +5,10 @@
 #include "adapter/tap_parser.h"
 #include "agent/wire.h"
 #include "base/file.h"
+#include "cli/build_folder/pickle.h"
 #include "cli/config_file.h"
 #include "cli/order/checkpoint.h"
 #include "cli/order/order_file.h"
-#include "cli/pickle.h"
 #include "model/json.h"
 #include "report/results_reader.h"
 

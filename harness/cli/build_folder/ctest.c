@@ -2,7 +2,7 @@
 #include "adapter/plain_pattern.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/ctest_query.h"
+#include "cli/build_folder/ctest_query.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "cli/ctest_query.h"
+#include "cli/build_folder/ctest_query.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/tool_output.h"
+#include "cli/build_folder/tool_output.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cli/build_ties.h"
+#include "cli/build_folder/ties.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-#include "cli/build_programs.h"
+#include "cli/build_folder/programs.h"
 
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/build_ties.h"
+#include "cli/build_folder/ties.h"
 
 #include <stdlib.h>
 #include <string.h>

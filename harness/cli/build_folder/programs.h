@@ -1,7 +1,7 @@
 /* Deciding how each entry of a build folder is run, and under which id. */
 #pragma once
 
-#include "cli/build_folder.h"
+#include "cli/build_folder/build_folder.h"
 #include "cli/config_file.h"
 #include "cli/discover.h"
 

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/build_folder.h"
-#include "cli/pickle.h"
+#include "cli/build_folder/build_folder.h"
+#include "cli/build_folder/pickle.h"
 
 #include <stdlib.h>
 #include <string.h>

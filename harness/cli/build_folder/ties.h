@@ -1,7 +1,7 @@
 /* From the dependencies and fixtures of a build folder's entries to ties among their programs. */
 #pragma once
 
-#include "cli/build_folder.h"
+#include "cli/build_folder/build_folder.h"
 
 /* CTest repeats a test's set-ups among its dependencies, unless it is disabled. */
 void build_ties_drop_implied(struct build_folder *folder);

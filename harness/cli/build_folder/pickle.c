@@ -1,4 +1,4 @@
-#include "cli/pickle.h"
+#include "cli/build_folder/pickle.h"
 
 #include "base/memory.h"
 

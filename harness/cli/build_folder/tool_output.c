@@ -1,4 +1,4 @@
-#include "cli/tool_output.h"
+#include "cli/build_folder/tool_output.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "cli/build_folder.h"
+#include "cli/build_folder/build_folder.h"
 
 #include "base/clock.h"
 #include "base/path.h"

@@ -1,7 +1,7 @@
 /* Asking ctest for the tests of a build folder, without changing that folder. */
 #pragma once
 
-#include "cli/build_folder.h"
+#include "cli/build_folder/build_folder.h"
 
 /* Returns the array of tests that `ctest --show-only=json-v1` gives, or NULL on failure. Sets the
  * folder's top, and `*configuration` if the build has several. The caller owns both results. */

@@ -1,4 +1,4 @@
-#include "cli/build_pytest.h"
+#include "cli/build_folder/pytest.h"
 
 #include "base/path.h"
 #include "base/text.h"
