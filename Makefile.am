@@ -40,6 +40,10 @@ manualdir = $(docdir)/docs
 manual_DATA = $(wildcard $(srcdir)/docs/*.md)
 imagedir = $(manualdir)/images
 image_DATA = $(wildcard $(srcdir)/docs/images/*)
+linkedschemadir = $(manualdir)/schemas
+linkedschema_DATA = $(dist_schema_DATA)
+recipedir = $(docdir)/ci/recipes
+recipe_DATA = $(wildcard $(srcdir)/ci/recipes/*)
 
 # The page is made from the program's --help, so it needs a program that runs here.
 EXTRA_DIST += harness/cli/manual-page

@@ -1,12 +1,13 @@
 #include "agent/light_forks.h"
 
+#include "agent/job.h"
 #include "agent/mappings.h"
 
-#include <errno.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #ifndef MADV_COLLAPSE
@@ -16,6 +17,17 @@
 /* Anything larger is a reservation, such as a sanitizer's shadow memory. */
 #define LARGEST_HEAP_BYTES (UINT64_C(4) << 30)
 
+enum {
+    FORKS_BEFORE_HUGE_PAGES = 8, /* Fewer do not earn back the copy of the heap. */
+    STEP_US = 5000,
+};
+
+static struct {
+    bool may_change, is_finished;
+    unsigned forks;
+    uintptr_t done_below;
+} heap;
+
 struct range {
     uintptr_t start, end;
 };
@@ -24,7 +36,7 @@ struct layout {
     struct range *read_only; /* As they are now: the suite may have changed a protection. */
     size_t count;
     uintptr_t page_bytes;
-    int file;
+    int file; /* -1 if nothing is to be moved. */
     off_t file_bytes;
 };
 
@@ -50,7 +62,8 @@ static bool is_read_only(const struct layout *layout, uintptr_t start, uintptr_t
  * file are left until a child reads them. */
 static void move_to_file(struct layout *layout, void *start, size_t bytes)
 {
-    if (pwrite(layout->file, start, bytes, layout->file_bytes) == (ssize_t)bytes &&
+    if (layout->file >= 0 &&
+        pwrite(layout->file, start, bytes, layout->file_bytes) == (ssize_t)bytes &&
         mmap(start, bytes, PROT_READ, MAP_PRIVATE | MAP_FIXED, layout->file, layout->file_bytes) !=
             MAP_FAILED)
         layout->file_bytes += (off_t)bytes;
@@ -80,14 +93,16 @@ static int lighten_module(struct dl_phdr_info *module, size_t size, void *contex
 
 void light_forks_prepare(void)
 {
+    struct rlimit core; /* A core file would lack what was moved. */
+    bool dumps_core = getrlimit(RLIMIT_CORE, &core) < 0 || core.rlim_cur > 0;
     struct layout layout = {.page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE),
-                            .file = memfd_create("harness-relro", MFD_CLOEXEC)};
-    if (layout.file < 0)
-        return;
+                            .file = dumps_core ? -1 : memfd_create("harness-relro", MFD_CLOEXEC)};
+    heap.may_change = true;
     mappings_each("r--p", add_read_only, &layout);
     dl_iterate_phdr(lighten_module, &layout);
     free(layout.read_only);
-    close(layout.file);
+    if (layout.file >= 0)
+        close(layout.file);
 }
 
 /* A part that is mostly unused stays as it is, or the server would grow. */
@@ -102,20 +117,26 @@ static bool is_mostly_resident(void *start, size_t pages, size_t page_bytes)
     return count >= pages - pages / 8;
 }
 
-static void make_pages_huge(char *start, size_t bytes, void *unused)
+static void make_pages_huge(char *start, size_t bytes, void *deadline_us)
 {
     size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     size_t pages = page_bytes / sizeof(uint64_t), huge = pages * page_bytes; /* One page table. */
-    (void)unused;
     if (bytes > LARGEST_HEAP_BYTES)
         return;
-    for (size_t at = -(uintptr_t)start % huge; at + huge <= bytes; at += huge)
-        if (is_mostly_resident(start + at, pages, page_bytes) &&
-            madvise(start + at, huge, MADV_COLLAPSE) < 0 && errno == ENOMEM)
-            return;
+    for (size_t at = -(uintptr_t)start % huge; at + huge <= bytes; at += huge) {
+        if ((uintptr_t)(start + at) < heap.done_below || !heap.is_finished)
+            continue;
+        heap.done_below = (uintptr_t)(start + at + huge);
+        if (is_mostly_resident(start + at, pages, page_bytes))
+            madvise(start + at, huge, MADV_COLLAPSE);
+        heap.is_finished = agent_now_us() < *(int64_t *)deadline_us;
+    }
 }
 
-void light_forks_use_huge_pages(void)
+void light_forks_before_fork(void)
 {
-    mappings_each("rw-p", make_pages_huge, NULL);
+    if (!heap.may_change || heap.is_finished || ++heap.forks < FORKS_BEFORE_HUGE_PAGES)
+        return;
+    heap.is_finished = true; /* Unless the time runs out. */
+    mappings_each("rw-p", make_pages_huge, &(int64_t){agent_now_us() + STEP_US});
 }

@@ -5,6 +5,6 @@
 /* For a server with one thread, before its first fork. */
 void light_forks_prepare(void);
 
-/* The kernel shares and releases a huge page in one step. Making them costs a copy of the heap, so
- * this is for a server that has shown that it has many jobs. */
-void light_forks_use_huge_pages(void);
+/* In a prepared server with many jobs, this moves the heap to huge pages, which the kernel shares
+ * and releases in one step. It takes a few milliseconds at most, since tests' deadlines run on. */
+void light_forks_before_fork(void);

@@ -27,8 +27,7 @@ struct request {
 
 struct server {
     struct request standby; /* Its job is 0 if there is none. */
-    bool standby_is_due;
-    size_t jobs_started;
+    bool standby_is_due, standby_is_stopped;
     int channel;
     pid_t pid;
     const struct server_hooks *hooks;
@@ -42,10 +41,6 @@ enum {
     OUTPUT_FD,
     JOB_FD,
     CHANNEL_FD
-};
-
-enum {
-    JOBS_BEFORE_HUGE_PAGES = 8
 };
 
 /* Static, so that leak checkers in the children still reach what it points to. */
@@ -150,8 +145,7 @@ static pid_t fork_child(struct child *child, const struct wire_message *request,
     }
     if (hooks->job_starting)
         hooks->job_starting(&child->view);
-    if (++server.jobs_started == JOBS_BEFORE_HUGE_PAGES)
-        light_forks_use_huge_pages();
+    light_forks_before_fork();
     child->start_us = agent_now_us();
     /* A fork server outlives a killed keeper just long enough to end its own descendants. */
     child->pid = fork_process(fds[CHANNEL_FD] < 0);
@@ -185,22 +179,28 @@ static bool start_standby(struct agent_job *job, int *passed_fd)
 {
     struct request request = server.standby;
     server.standby.message.job = 0;
-    server.standby_is_due = false;
+    server.standby_is_due = server.standby_is_stopped = false;
     return start_job(&request.message, request.fds, job, passed_fd);
+}
+
+static void signal_standby(int number)
+{
+    int64_t now_us = agent_now_us();
+    server.standby_is_stopped = number == SIGSTOP;
+    if (number != SIGTERM && number != SIGKILL)
+        return;
+    reply(&(struct wire_message){.kind = WIRE_ENDED,
+                                 .job = server.standby.message.job,
+                                 .value = number,
+                                 .start_us = now_us,
+                                 .end_us = now_us});
+    drop_standby();
 }
 
 static void signal_job(const struct wire_message *request)
 {
-    if (request->job == server.standby.message.job &&
-        (request->value == SIGTERM || request->value == SIGKILL)) {
-        int64_t now_us = agent_now_us();
-        drop_standby();
-        reply(&(struct wire_message){.kind = WIRE_ENDED,
-                                     .job = request->job,
-                                     .value = request->value,
-                                     .start_us = now_us,
-                                     .end_us = now_us});
-    }
+    if (request->job == server.standby.message.job)
+        signal_standby(request->value);
     for (size_t i = 0; i < server.count; i++) {
         pid_t pid = server.children[i].pid;
         if (server.children[i].job != request->job)
@@ -222,7 +222,7 @@ static void report_end(struct child *child, int status, const struct rusage *usa
         .kind = WIRE_ENDED,
         .job = child->job,
         .value = status,
-        .successor = server.standby.message.job,
+        .successor = server.standby_is_stopped ? 0 : server.standby.message.job,
         .start_us = child->start_us,
         .end_us = agent_now_us(),
         .cpu_us = microseconds(usage->ru_utime) + microseconds(usage->ru_stime),

@@ -140,7 +140,6 @@ static struct job *make_test_job(struct schedule *schedule, struct choice choice
     job->new_process = job->settings->isolate != ISOLATE_FORK ||
                        !settings_start_alike(job->settings, &program->settings);
     job->keep_leftovers = program->declared.is_set_up;
-    choice.lane->has_started_test = true;
     take_from_queue(schedule, choice, job);
     string_list_add_all(&schedule->held_locks, &job->settings->locks);
     return job;
@@ -197,9 +196,9 @@ static bool is_more_urgent(const struct schedule *schedule, const struct lane *u
 static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
 {
     struct job *job = make_close_job(schedule);
-    /* What ends next must not change the choice, as a failure or a listing could. */
-    bool on_standby =
-        free->standby && schedule->options.fail_fast == 0 && schedule->listings_out == 0;
+    /* What ends next must not change the choice, as a failure, a listing or a lock could. */
+    bool on_standby = free->standby && schedule->options.fail_fast == 0 &&
+                      schedule->listings_out == 0 && schedule->held_locks.count == 0;
     unsigned free_slots = on_standby ? 1 : free->slots;
     if (job || schedule->phase == CLOSING || free_slots == 0)
         return job;
@@ -315,9 +314,11 @@ static bool job_finished(struct source *source, struct job *job)
 
 static void job_started(struct source *source, const struct job *job)
 {
-    if (job->kind == JOB_TESTS)
-        report((struct schedule *)source,
-               (struct event){EVENT_TEST_STARTED, .test = job->tests.items[0]});
+    if (job->kind != JOB_TESTS)
+        return;
+    ((struct lane *)job->owner)->has_started_test = true;
+    report((struct schedule *)source,
+           (struct event){EVENT_TEST_STARTED, .test = job->tests.items[0]});
 }
 
 static void tick(struct source *source)

@@ -30,7 +30,8 @@ static void end_group(struct runner *runner, long long group)
         const struct task_list *tasks = &runner->sessions.items[i]->tasks;
         for (size_t j = 0; j < tasks->count; j++) {
             struct task *task = tasks->items[j];
-            if (task->link && task->job->kind == JOB_TESTS && task_header(task).group == group)
+            if (group > 0 && task->link && task->job->kind == JOB_TESTS &&
+                task_header(task).group == group)
                 task_force_end(task, reason, 0);
         }
     }

@@ -42,6 +42,12 @@ static void send_signal(struct task *task, int64_t number)
     task_signal(task, (int)number);
 }
 
+static void cancel_at_once(struct task *task, int64_t now_us)
+{
+    task_force_end(task, (struct process_end){END_CANCELLED, 0}, now_us);
+    task_signal(task, SIGKILL);
+}
+
 static void resume_after(struct task *task, int64_t pause_us)
 {
     task->paused_us += pause_us;
@@ -65,7 +71,7 @@ static void signal_received(uv_signal_t *handle, int number)
     if (number == SIGTSTP)
         pause_run(runner);
     else if (runner->signal_count++ > 0)
-        each_started_task(runner, send_signal, SIGKILL);
+        each_started_task(runner, cancel_at_once, clock_now_us());
     else
         runner->signal = number;
 }

@@ -89,7 +89,7 @@ void session_abandon(struct session *session)
         task->link = NULL;
         if (task->forced)
             end_unreported(session, task, task->forced_end);
-        else if (++task->losses >= LOSSES_BEFORE_BLAME)
+        else if (!task->is_held && ++task->losses >= LOSSES_BEFORE_BLAME)
             end_unreported(session, task, (struct process_end){END_SERVER_LOST, 0});
         else
             task_reset(task);
@@ -236,8 +236,8 @@ static void handle_message(struct session *session, const struct wire_message *m
         text_repair(&session->leftovers, message->text, strlen(message->text));
     } else if (task && message->kind == WIRE_ENDED) {
         struct task *successor = message->successor ? find_task(session, message->successor) : NULL;
-        if (successor)
-            successor->is_held = false;
+        if (successor && successor->is_held)
+            task_note_released(successor);
         task_ended(session, task, message);
     } else if (task && message->kind == WIRE_STOPPED) {
         watch_stopped(task);

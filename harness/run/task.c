@@ -112,7 +112,7 @@ bool task_is_on_standby(const struct task *task)
 
 bool task_is_running(const struct task *task)
 {
-    return task->link && (task->forced || !task_is_on_standby(task));
+    return task->link && (task->forced || !(task->is_held || task_is_on_standby(task)));
 }
 
 bool task_start(struct task *task, struct link *link, int channel)
@@ -136,11 +136,17 @@ bool task_start(struct task *task, struct link *link, int channel)
     return false;
 }
 
+void task_note_released(struct task *task)
+{
+    task->is_held = false;
+    task_start_clock(task);
+}
+
 void task_release(struct task *task)
 {
     struct wire_message message = {.kind = WIRE_RELEASE, .job = task->id};
-    if (task->is_held && !task_is_on_standby(task))
-        task->is_held = !wire_send(task->link->fd, &message, NULL, 0);
+    if (task->is_held && !task_is_on_standby(task) && wire_send(task->link->fd, &message, NULL, 0))
+        task_note_released(task);
 }
 
 void task_signal(const struct task *task, int number)

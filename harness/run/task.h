@@ -27,6 +27,7 @@ void task_start_clock(struct task *task);
 
 /* Tells a server that holds it on standby to start it, if it has a slot by now. */
 void task_release(struct task *task);
+void task_note_released(struct task *task);
 
 /* Drops its files, so that it waits again. */
 void task_reset(struct task *task);

@@ -49,3 +49,11 @@ Test(standby, never_runs_more_tests_than_there_are_slots)
         " // 0))] | max' events.jsonl");
     cr_expect_str_eq(most.out, "3\n3\n");
 }
+
+Test(standby, a_test_that_waits_for_a_lock_keeps_its_turn)
+{
+    write_file("harness.json", "{\"rules\": [{\"match\": \"t/a\", \"locks\": [\"port\"]},"
+                               " {\"match\": \"t/b\", \"locks\": [\"port\"]}]}");
+    assert_exit(harness("-j1 " STEERED), 0);
+    cr_expect_str_eq(read_file("ran"), "abcdefghijkl");
+}
