@@ -14,6 +14,7 @@ static void stop_then_die(int number)
     /* Only a server sees its child stop, and a server's child leads its process group. */
     if (agent_job_is_mine(watched) && watched->header->flags & WIRE_TRACE_CRASH &&
         getpgrp() == getpid()) {
+        watched->header->crashed_us = agent_now_us();
         watched->header->crashed_thread = gettid();
         raise(SIGSTOP);
     }

@@ -69,7 +69,8 @@ struct wire_job_header {
     int32_t pid, group;
     int32_t start_errno;    /* Why the program could not be run. */
     int32_t crashed_thread; /* Set by a process that stops itself to have its stack read. */
-    uint32_t overflowed;    /* A record did not fit. */
+    int64_t crashed_us;
+    uint32_t overflowed; /* A record did not fit. */
 };
 
 /* The request is a row of NUL-terminated strings, each led by one of these. */

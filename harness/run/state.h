@@ -39,6 +39,7 @@ struct task {
     bool forced; /* The runner ends it, for the reason in `forced_end`. */
     struct process_end forced_end;
     int64_t forced_us, kill_us;
+    bool crash_seen;
     char *backtrace;
 };
 

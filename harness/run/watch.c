@@ -77,6 +77,23 @@ static void read_stack(struct task *task, pid_t thread)
     runner->tracing_us += clock_now_us() - before_us;
 }
 
+/* A crashed process waits for its stack to be read, perhaps behind others. That is not its time. */
+static void attend_to_crash(struct task *task)
+{
+    struct wire_job_header header = task_header(task);
+    if (header.crashed_thread <= 0)
+        return;
+    if (!task->crash_seen) {
+        task->crash_seen = true;
+        read_stack(task, header.crashed_thread);
+        int64_t waited_us =
+            clock_now_us() - LARGER(header.crashed_us, task->session->runner->start_us);
+        task->paused_us += LARGER(waited_us, 0);
+        task->deadline_us += LARGER(waited_us, 0);
+    }
+    task_signal(task, SIGCONT);
+}
+
 bool watch_task(struct task *task, int64_t now_us)
 {
     if (task->forced) {
@@ -89,6 +106,8 @@ bool watch_task(struct task *task, int64_t now_us)
     free_middle_of_output(task, size);
     if (is_shared(task))
         follow_progress(task, now_us);
+    if (now_us >= task->deadline_us)
+        attend_to_crash(task);
     if (size > OUTPUT_LIMIT_BYTES) {
         task_force_end(task, (struct process_end){END_OUTPUT_LIMIT, OUTPUT_LIMIT_BYTES}, 0);
     } else if (now_us >= task->deadline_us) {
@@ -101,14 +120,7 @@ bool watch_task(struct task *task, int64_t now_us)
 
 void watch_stopped(struct task *task)
 {
-    pid_t thread = task_header(task).crashed_thread;
-    if (thread > 0) {
-        int64_t before_us = clock_now_us();
-        read_stack(task, thread);
-        task->paused_us += clock_now_us() - before_us;
-        task->deadline_us += clock_now_us() - before_us;
-        task_signal(task, SIGCONT);
-    }
+    attend_to_crash(task);
     /* A test may stop itself and time out, but it must not hold up the others. */
     if (task->job->kind == JOB_SERVE && task->session->server_state == SERVER_READY)
         task_signal(task, SIGCONT);

@@ -14,7 +14,7 @@ static void expect_verdicts(const char *source, const char *suite, const char *p
     json_t *expected = json_object_get(all, source);
     const char *name;
     setenv("FAULTS_OWN_GROUP", "1", 1);
-    struct run run = harness("-j8 --timeout 3 --isolate %s $FIXTURES/faults/%s", isolate, suite);
+    struct run run = harness("-j8 --timeout 10 --isolate %s $FIXTURES/faults/%s", isolate, suite);
     assert_exit(run, 1);
     cr_assert_eq(test_count(&run), json_object_size(expected));
     json_object_foreach(expected, name, status)

@@ -63,23 +63,33 @@ static pid_t child_of(pid_t parent)
     return (pid_t)strtol(run.out, NULL, 10);
 }
 
-Test(hardship, servers_and_keepers_killed_at_random_moments_lose_no_test)
+static int kills_in_a_run(uint64_t *seed)
 {
-    uint64_t seed = 8;
     int kills = 0;
-    choose_tests("210", "20000");
+    unlink("results.json");
     struct run run = shell_start("exec harness -j3 --json results.json " MANY);
     /* The third kill is the keeper's, and leaves the suite one death short of falling back. */
     while (kills < 3 && access("results.json", F_OK) < 0) {
-        usleep((useconds_t)random_below(&seed, 150 * 1000));
+        usleep((useconds_t)random_below(seed, 150 * 1000));
         pid_t keeper = child_of(run.pid), server = keeper > 0 ? child_of(keeper) : 0;
         if (server > 0 && child_of(server) > 0)
             kills += kill(kills == 2 ? keeper : server, SIGKILL) == 0;
     }
     shell_wait(&run);
-    cr_expect_geq(kills, 1);
     expect_every_seventh_to_fail(&run, 210);
     cr_expect_eq(survivors(10), 0);
+    return kills;
+}
+
+Test(hardship, servers_and_keepers_killed_at_random_moments_lose_no_test)
+{
+    uint64_t seed = 8;
+    int kills = 0;
+    choose_tests("210", "20000");
+    /* On a loaded machine, a run may end before its server has been found. */
+    for (int round = 0; round < 10 && kills < 3; round++)
+        kills += kills_in_a_run(&seed);
+    cr_expect_geq(kills, 1);
 }
 
 static struct run rebuild_during_run(const char *isolate)

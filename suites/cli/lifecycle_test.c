@@ -143,6 +143,19 @@ Test(lifecycle, a_suspended_run_does_not_time_out)
     assert_exit(run, 0);
 }
 
+Test(lifecycle, a_crash_that_waits_for_harness_is_no_timeout)
+{
+    struct run run = shell_start("exec harness --timeout 2 --json results.json "
+                                 "--test doomed/crashes_on_release " CONDUCT);
+    wait_for_file("waiting");
+    kill(run.pid, SIGSTOP);
+    write_file("release", "");
+    usleep(2500 * 1000);
+    kill(run.pid, SIGCONT);
+    shell_wait(&run);
+    assert_status(run, "doomed/crashes_on_release", "crashed");
+}
+
 Test(lifecycle, endless_output_meets_its_limit)
 {
     slow_test();

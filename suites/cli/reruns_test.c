@@ -21,6 +21,8 @@ static void kill_at_test_e(void)
     prepare("cp " STEERED " one; cp one two; touch b.fail e.hang");
     struct run run = shell_start("exec harness -j1 one two");
     wait_for_file("hanging");
+    /* e starts the moment d ends, which may be before harness has heard of that. */
+    prepare("until grep -q one::t/d .harness/latest.jsonl; do sleep 0.01; done");
     kill(run.pid, SIGKILL);
     shell_wait(&run);
     cr_assert_eq(survivors(10), 0);
