@@ -76,12 +76,6 @@ static void find_program_destructors(const struct link_map *program)
     }
 }
 
-static bool is_own_library(const struct link_map *library)
-{
-    return library->l_ld != _DYNAMIC && strchr(library->l_name, '/') &&
-           !is_in_system_libraries(library->l_name);
-}
-
 static void look_at_libraries(void)
 {
     struct link_map *program = NULL;

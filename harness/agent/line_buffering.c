@@ -1,9 +1,10 @@
 #include "agent/line_buffering.h"
 
+#include "agent/inode.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio_ext.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -45,12 +46,6 @@ void line_buffering_note_choice(const FILE *stream)
 {
     if (stream == stdout)
         program_has_chosen = true;
-}
-
-static ino_t inode_of(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 ? status.st_ino : 0;
 }
 
 void line_buffering_note_redirect(int source, int target)

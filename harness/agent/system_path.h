@@ -1,6 +1,7 @@
 /* Tells the system's libraries from a project's own. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -13,4 +14,11 @@ static inline bool is_in_system_libraries(const char *path)
         return false;
     path += strlen("/lib");
     return path[strspn(path, "0123456789")] == '/';
+}
+
+/* False for the agent itself, and for the program and the vDSO, which have no path here. */
+static inline bool is_own_library(const struct link_map *library)
+{
+    return library->l_ld != _DYNAMIC && strchr(library->l_name, '/') &&
+           !is_in_system_libraries(library->l_name);
 }

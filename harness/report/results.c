@@ -176,14 +176,12 @@ void results_release(struct results *results)
 {
     for (size_t i = 0; i < results->tests.count; i++)
         free(results->tests.items[i].id);
-    for (size_t i = 0; i < results->suite_names.capacity; i++)
-        free(results->suite_names.entries[i].value);
     free(results->tests.items);
     free(results->runs.items);
     suite_summary_list_release(&results->suites);
     suite_error_list_release(&results->errors);
     string_list_release(&results->unlisted);
-    map_release(&results->suite_names);
+    map_release_with_values(&results->suite_names);
     buffer_release(&results->pending);
     if (results->spool > 0)
         close(results->spool);

@@ -33,9 +33,9 @@ bool foreground_run(struct run_context *context, struct job *job, struct error *
     struct task *task = task_new(context, &scratch, job);
     struct string_list wrapper = context->options.wrapper;
     bool uses_gdb = wrapper.count == 0 && !job->program->adapter->debug_command;
-    struct debugger gdb;
+    struct debugger gdb = {.commands_fd = -1, .end_fd = -1};
     uint32_t flags;
-    bool is_ready = debugger_open(&gdb, job->program);
+    bool is_ready = !uses_gdb || debugger_open(&gdb, job->program);
     job->new_process = task->in_debugger = true;
     context->options.wrapper = uses_gdb ? gdb.words : wrapper;
     bool done = is_ready && scratch_open(&scratch) && task_prepare(task, &flags)

@@ -85,8 +85,7 @@ static void watch_section(const char *name, void *start, size_t size, uintptr_t 
     if ((strcmp(name, ".data") != 0 && strcmp(name, ".bss") != 0) || base == library()->base)
         return;
     const struct link_map *file = file_at(start, &place);
-    if (file && file->l_ld != _DYNAMIC &&
-        (file->l_prev ? !is_in_system_libraries(file->l_name) : !has_symbols))
+    if (file && (file->l_prev ? is_own_library(file) : !has_symbols))
         watch(basename(place.dli_fname), start, size, false);
 }
 

@@ -1,12 +1,12 @@
 #include "agent/criterion/redirect.h"
 
 #include "agent/criterion/library.h"
+#include "agent/inode.h"
 #include "agent/line_buffering.h"
 
 #include <fcntl.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static struct redirection {
@@ -18,12 +18,6 @@ static struct redirection {
 static FILE *standard_stream(int fd)
 {
     return fd == STDIN_FILENO ? stdin : fd == STDOUT_FILENO ? stdout : stderr;
-}
-
-static ino_t inode_of(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 ? status.st_ino : 0;
 }
 
 /* The test may have closed the far end, and text that it never flushed would then bring SIGPIPE. */

@@ -16,9 +16,9 @@ from typing import Any, Iterator
 
 from . import bridge
 from .object_graph import ATOMS, FRAMEWORK_PACKAGES, MISSING, Graph, Namespace, package_of
+from .origins import STANDARD_FOLDER, is_installed
 
 MOST_CHANGES = 200
-_STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
 
 # What the interpreter or pytest changes in the course of any test.
 _IGNORED_PACKAGES = FRAMEWORK_PACKAGES | set(
@@ -50,11 +50,11 @@ def _file_of(module_name: str) -> str:
 
 def _is_standard(module_name: str) -> bool:
     path = _file_of(module_name)
-    return not path or (path.startswith(_STANDARD_FOLDER) and "-packages" not in path)
+    return not path or (path.startswith(STANDARD_FOLDER) and "-packages" not in path)
 
 
 def _is_installed(module_name: str) -> bool:
-    return _is_standard(module_name) or f"-packages{os.sep}" in _file_of(module_name)
+    return is_installed(_file_of(module_name))
 
 
 def _bound_names(node: ast.AST, prefix: str) -> Iterator[tuple[str, int]]:
@@ -148,7 +148,7 @@ class Watch:
 
     def location(self, path: str, line: int | None) -> str:
         shown = path.rpartition(f"-packages{os.sep}")[2]
-        for folder in _STANDARD_FOLDER, self._root + os.sep:
+        for folder in STANDARD_FOLDER, self._root + os.sep:
             if shown.startswith(folder):
                 shown = os.path.relpath(shown, folder)
         return f"{shown}:{line}" if line else shown

@@ -9,6 +9,7 @@ from typing import Any, Callable
 import pytest
 
 from ..lazy import lazy_import
+from ..origins import is_installed
 from . import notes, plugins
 from .listing import Listing
 from .saved_reports import Saved, SavedReports
@@ -34,7 +35,7 @@ class ExitHandlers:
     def _note(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         self._register(function, *arguments, **keywords)
         code = getattr(getattr(function, "func", function), "__code__", None)
-        if code and not plugins.is_installed(code.co_filename):
+        if code and not is_installed(code.co_filename):
             self.found.append(("an exit handler", functools.partial(function, *arguments)))
         return function
 

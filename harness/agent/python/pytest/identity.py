@@ -16,6 +16,7 @@ from typing import Any, Iterable
 import pytest
 
 from ..lazy import lazy_import
+from ..origins import is_installed
 from . import environment, notes, plugins
 
 _WORKER_VARIABLES = "HARNESS_WORKER", "PYTEST_XDIST_WORKER"
@@ -61,7 +62,7 @@ def _own_sources(more_paths: Iterable[str] = ()) -> dict[str, str]:
     for name, module in list(sys.modules.items()):
         kind = type(module)  # A lazy module of another type would be loaded by a look at it.
         path = vars(module).get("__file__") if kind is type(sys) else None
-        is_own = path and not plugins.is_installed(path) and not plugins.is_well_known(name)
+        is_own = path and not is_installed(path) and not plugins.is_well_known(name)
         if is_own and name != "__main__" and str(path).endswith(".py"):
             paths[str(path)] = None
     sources = {}
@@ -155,7 +156,7 @@ class Identity:
             caller = getattr(config.hook, name, None)
             for hook in plugins.foreign_hooks(caller) if caller else ():
                 path = getattr(hook.function, "__globals__", {}).get("__file__", "")
-                if not plugins.is_installed(path):
+                if not is_installed(path):
                     notes.add(_NO_CONTROLLER.format(name, os.path.relpath(path, config.rootpath)))
                 elif self.asks_for_xdist:
                     notes.add(_NO_CONTROLLER.format(name, hook.function.__module__))

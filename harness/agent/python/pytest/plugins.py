@@ -6,7 +6,6 @@ import dis
 import functools
 import inspect
 import itertools
-import os
 import types
 from typing import Any, Callable
 
@@ -26,12 +25,6 @@ _NAMES_FOR_SKIPPING = frozenset(
 )
 _CHANGES = "STORE_ATTR", "STORE_GLOBAL", "STORE_S", "DELETE_", "YIELD_VALUE", "IMPORT_"
 _WRITERS = {"to_csv", "write_bytes", "write_text"}
-
-STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
-
-
-def is_installed(path: str) -> bool:
-    return not path or path.startswith((STANDARD_FOLDER, "<")) or f"-packages{os.sep}" in path
 
 
 def is_well_known(module: str | None) -> bool:
