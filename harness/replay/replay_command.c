@@ -185,8 +185,10 @@ static int time_calls(struct invocation *self)
     int status = run_steps(self, STEP_TIME);
     add_notices(self);
     replay_print(&self->replay, &self->terminal);
-    status = reports_write(self->options->reports.json, replay_write_json, &self->replay, status);
-    return reports_write(self->options->reports.html, replay_write_html, &self->replay, status);
+    status = reports_write_disarmed(self->options->reports.json, SPELL_IN_JSON, replay_write_json,
+                                    &self->replay, status);
+    return reports_write_disarmed(self->options->reports.html, SPELL_IN_JSON, replay_write_html,
+                                  &self->replay, status);
 }
 
 static int replay(struct invocation *self)
