@@ -53,6 +53,11 @@ static void take_error(void *context, const char *suite, const char *message)
     results_add_error(&((struct merge *)context)->results, suite, message);
 }
 
+static void take_note(void *context, const char *text)
+{
+    results_add_note(&((struct merge *)context)->results, text);
+}
+
 static void take_unreached(void *context, const char *program)
 {
     struct merge *merge = context;
@@ -79,8 +84,8 @@ static void take_ending(struct merge *merge, const struct results_ending *ending
 
 static bool read_files(struct merge *merge, const struct string_list *paths, struct error *error)
 {
-    static const struct results_visitor visitor = {take_run, take_test, take_suite, take_error,
-                                                   take_unreached};
+    static const struct results_visitor visitor = {take_run,   take_test,      take_suite,
+                                                   take_error, take_unreached, .note = take_note};
     for (size_t i = 0; i < paths->count; i++) {
         struct results_ending ending;
         merge->path = paths->items[i];
@@ -165,7 +170,10 @@ static int judge(struct merge *merge)
         announce_problem(merge, rest);
     }
     if (merge->fail_flaky && tally->tests[STATUS_FLAKY] > 0)
-        report(merge, &(struct event){EVENT_NOTICE, .text = FAIL_FLAKY_NOTICE});
+        report(merge,
+               &(struct event){EVENT_NOTICE, .text = FAIL_FLAKY_NOTICE, .is_restated = true});
+    for (size_t i = 0; i < merge->results.notes.count; i++)
+        report(merge, &(struct event){EVENT_NOTICE, .text = merge->results.notes.items[i]});
     if (problems->count > 0)
         return EXIT_NO_ANSWER;
     return tally_is_red(tally, merge->fail_flaky) ? EXIT_RED : EXIT_GREEN;

@@ -100,8 +100,10 @@ static void start(struct run *run, const struct runner *runner)
             command_warn("%s", run->workspace.notices.items[i]);
         notify(run, "%s", run->workspace.notices.items[i]);
     }
+    AUTO_FREE char *shard =
+        xformat("this was shard %u/%u", run->summary.shard.index, run->summary.shard.total);
     if (run->summary.shard.total > 0)
-        notify(run, "this was shard %u/%u", run->summary.shard.index, run->summary.shard.total);
+        report(&run->reporter, &(struct event){EVENT_NOTICE, .text = shard, .is_restated = true});
     if (run->summary.shuffled)
         notify(run, "the order was --shuffle=%u", run->summary.seed);
 }
@@ -217,7 +219,8 @@ static void explain_ending(struct run *run, const struct schedule_outcome *outco
         explain_only_failed(run);
     }
     if (run->summary.fail_flaky && tally->tests[STATUS_FLAKY] > 0)
-        notify(run, FAIL_FLAKY_NOTICE);
+        report(&run->reporter,
+               &(struct event){EVENT_NOTICE, .text = FAIL_FLAKY_NOTICE, .is_restated = true});
     if (run->journal.error) {
         AUTO_BUFFER cause = {0};
         limits_add_cause(&cause, run->journal.error);

@@ -12,7 +12,7 @@ enum event_kind {
     EVENT_TEST_FINISHED,  /* test, result: exactly once for each test of EVENT_SUITE_LISTED */
     EVENT_SUITE_FINISHED, /* suite: as it stands at the end; tally and duration_us of its tests */
     EVENT_SUITE_ERROR,    /* error */
-    EVENT_NOTICE,         /* text */
+    EVENT_NOTICE,         /* text, is_restated */
     EVENT_TICK,
     EVENT_RUN_FINISHED, /* run */
 };
@@ -27,6 +27,7 @@ struct event {
     const struct suite_error *error;
     const struct tally *tally;
     const char *text;
+    bool is_restated; /* The results say it in another way, so the notice is not kept in them. */
     size_t count;
     int64_t duration_us;
 };

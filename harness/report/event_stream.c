@@ -56,6 +56,9 @@ void event_stream_follow(struct event_stream *stream, const struct event *event)
     else if (event->kind == EVENT_SUITE_ERROR)
         write_line(stream, json_pack("{ss so}", "event", "suite_error", "error",
                                      suite_error_to_json(event->error)));
+    else if (event->kind == EVENT_NOTICE && !event->is_restated)
+        write_line(stream,
+                   json_pack("{ss so}", "event", "note", "text", json_of_text(event->text)));
 }
 
 bool event_stream_finish(struct event_stream *stream, const struct results *results,

@@ -4,7 +4,7 @@
 
 static void write_value(json_t *value, FILE *stream)
 {
-    json_dumpf(value, stream, 0);
+    json_dumpf(value, stream, JSON_ENCODE_ANY);
     json_decref(value);
 }
 
@@ -49,6 +49,14 @@ void json_report_write(const void *content, FILE *stream)
     if (results->unlisted.count > 0) {
         fputs(",\n  \"unlisted\": ", stream);
         write_value(json_of_strings(&results->unlisted), stream);
+    }
+    if (results->notes.count > 0) {
+        fputs(",\n  \"notes\": [", stream);
+        for (size_t i = 0; i < results->notes.count; i++) {
+            start_item(i, stream);
+            write_value(json_string(results->notes.items[i]), stream);
+        }
+        end_array(results->notes.count, stream);
     }
     fputs(",\n  \"tests\": [", stream);
     for (size_t i = 0; i < results->tests.count; i++) {

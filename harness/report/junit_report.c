@@ -320,6 +320,20 @@ static void write_problem(xmlTextWriter *xml, const struct report *report)
     xmlTextWriterEndElement(xml);
 }
 
+/* The schemas allow text only in a suite or a case, and a case would change the counts. */
+static void write_notes(xmlTextWriter *xml, const struct string_list *notes)
+{
+    AUTO_BUFFER text = {0};
+    for (size_t i = 0; i < notes->count; i++)
+        buffer_format(&text, "note: %s\n", notes->items[i]);
+    start(xml, "testsuite");
+    write_counts(xml, "(notes)", &(struct tally){0});
+    write_count(xml, "skipped", 0);
+    write_total_time(xml, 0);
+    write_text_element(xml, "system-out", text.data);
+    xmlTextWriterEndElement(xml);
+}
+
 /* Never fails, or libxml2 would print a message of its own. The stream remembers its faults. */
 static int write_chunk(void *stream, const char *chunk, int length)
 {
@@ -345,6 +359,8 @@ void junit_report_write(const void *content, FILE *stream)
         write_problem(xml, report);
     for (const char *suite; (suite = next_suite(results, at));)
         at = write_suite(xml, results, suite, at);
+    if (results->notes.count > 0)
+        write_notes(xml, &results->notes);
     xmlTextWriterEndDocument(xml);
     xmlFreeTextWriter(xml);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "model/json.h"
 
 #include <fcntl.h>
@@ -82,6 +83,13 @@ void results_add_error(struct results *results, const char *suite, const char *m
     suite_error_list_add(&results->errors, suite, message);
 }
 
+void results_add_note(struct results *results, const char *text)
+{
+    AUTO_FREE char *repaired = text_repaired_string(text);
+    if (!string_list_has(&results->notes, repaired))
+        string_list_add(&results->notes, repaired);
+}
+
 void results_follow(struct results *results, const struct event *event)
 {
     if (event->kind == EVENT_SUITE_LISTED && results->is_list) {
@@ -96,6 +104,8 @@ void results_follow(struct results *results, const struct event *event)
         ARRAY_PUSH(&results->suites, suite_summary_copy(event->suite));
     } else if (event->kind == EVENT_SUITE_ERROR) {
         results_add_error(results, event->error->suite, event->error->message);
+    } else if (event->kind == EVENT_NOTICE && !event->is_restated) {
+        results_add_note(results, event->text);
     } else if (event->kind == EVENT_RUN_FINISHED) {
         ARRAY_PUSH(&results->runs, *event->run);
         results->complete = event->run->finished;
@@ -181,6 +191,7 @@ void results_release(struct results *results)
     suite_summary_list_release(&results->suites);
     suite_error_list_release(&results->errors);
     string_list_release(&results->unlisted);
+    string_list_release(&results->notes);
     map_release_with_values(&results->suite_names);
     buffer_release(&results->pending);
     if (results->spool > 0)

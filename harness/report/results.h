@@ -30,6 +30,7 @@ struct results {
     struct suite_summary_list suites;
     struct suite_error_list errors;
     struct string_list unlisted; /* The ids of the programs that a stopped run never listed. */
+    struct string_list notes;    /* What the runs' summaries said, each text once. */
     struct tally tally;
     struct {
         ARRAY_OF(struct result_row);
@@ -44,6 +45,7 @@ struct results {
 
 void results_add(struct results *results, const struct result *result);
 void results_add_error(struct results *results, const char *suite, const char *message);
+void results_add_note(struct results *results, const char *text);
 
 /* Takes what belongs in the document from any event of a run. */
 void results_follow(struct results *results, const struct event *event);

@@ -55,6 +55,8 @@ void journal_follow(struct journal *journal, const struct event *event)
         write_line(journal, json_pack("{so}", "suite", suite_summary_to_json(event->suite)));
     else if (event->kind == EVENT_SUITE_ERROR)
         write_line(journal, json_pack("{so}", "error", suite_error_to_json(event->error)));
+    else if (event->kind == EVENT_NOTICE && !event->is_restated)
+        write_line(journal, json_pack("{so}", "note", json_of_text(event->text)));
     else if (event->kind == EVENT_RUN_FINISHED)
         write_line(journal, json_pack("{so}", "run", run_summary_to_json(event->run)));
 }

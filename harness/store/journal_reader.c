@@ -66,6 +66,9 @@ static bool take_record(struct reading *reading, struct held *held, json_t *reco
         json_array_append(held->suites, value);
     } else if ((value = json_object_get(record, "error"))) {
         json_array_append(held->errors, value);
+    } else if (json_text_of(record, "note")) {
+        if (reading->visitor->note)
+            reading->visitor->note(reading->context, json_text_of(record, "note"));
     } else if (json_object_get(record, "format")) {
         return error_set(error, "another journal starts here; give each file by itself");
     } else if ((value = json_object_get(record, "run"))) {

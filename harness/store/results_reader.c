@@ -95,6 +95,10 @@ static void end_document(struct reading *reading, json_t *header)
     json_add_strings(&unlisted, json_object_get(header, "unlisted"));
     for (size_t i = 0; reading->visitor->unreached && i < unlisted.count; i++)
         reading->visitor->unreached(reading->context, unlisted.items[i]);
+    AUTO_STRING_LIST notes = {0};
+    json_add_strings(&notes, json_object_get(header, "notes"));
+    for (size_t i = 0; reading->visitor->note && i < notes.count; i++)
+        reading->visitor->note(reading->context, notes.items[i]);
     for (size_t i = 0; summary && i < STATUS_COUNT; i++)
         reading->ending->summary_differs |=
             (size_t)json_amount(json_object_get(summary, status_name((enum status)i))) !=

@@ -15,6 +15,7 @@ struct results_visitor {
     void (*unclosed)(void *context, const char *program);
     void (*left_out)(void *context, const char *suite,
                      const char *name); /* Listed, not selected. */
+    void (*note)(void *context, const char *text);
 };
 
 /* What is known only at the end of the file. */

@@ -17,7 +17,8 @@ CLI_SUITE(reports);
 
 /* Counts what the schema of Jenkins's xUnit plugin does not allow, apart from `file`. */
 static const char junit_misfits[] =
-    "count(/*[not(self::testsuites)] | /*/*[not(self::testsuite)] | /*/*/*[not(self::testcase)]"
+    "count(/*[not(self::testsuites)] | /*/*[not(self::testsuite)]"
+    " | /*/*/*[not(self::testcase or self::system-out)]"
     " | //testcase/*[not(contains(' failure error skipped system-out flakyFailure flakyError"
     " rerunFailure rerunError ', concat(' ', name(), ' ')))]"
     " | /*/@*[not(contains(' name tests failures errors time ', concat(' ', name(), ' ')))]"
@@ -107,6 +108,24 @@ Test(reports, a_merge_without_one_shard_is_not_green_and_names_it)
         assert_contains(read_file(files[i]), "2/2");
     }
     assert_contains(read_file("events.jsonl"), "\"complete\":false");
+}
+
+Test(reports, notes_reach_each_report_and_survive_merges)
+{
+    static const char note[] = "changes the variable left_behind";
+    static const char *const files[] = {"all.json",  "junit.xml",    "results.tap",
+                                        "page.html", "events.jsonl", "summary.md"};
+    prepare("for k in 1 2; do INHERIT=main harness --shard $k/2 --json $k.json --junit $k.xml "
+            "$FIXTURES/criterion/inheriting.suite; done; harness merge --json both.json ?.json");
+    assert_contains(read_file("1.xml"), note);
+    struct run run = shell(ON_GITHUB " harness merge --json all.json " ALL_FORMS " both.json");
+    assert_exit(run, 0);
+    assert_contains(run.out, note);
+    assert_lacks(run.out, "this was shard");
+    for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+        assert_contains(read_file(files[i]), note);
+    cr_assert_eq(json_array_size(json_object_get(read_json("all.json"), "notes")), 1);
+    assert_contains(shell("harness merge .harness/latest.jsonl").out, note);
 }
 
 Test(reports, flaky_tests_fail_the_reports_when_they_fail_the_run)
