@@ -171,13 +171,10 @@ static int64_t output_offset(const struct agent_job *job, uint32_t kind)
     return count > 0 ? count : 0;
 }
 
-void agent_job_record(const struct agent_job *job, uint32_t kind, size_t position, int64_t value,
-                      const char *text, size_t length)
+static void append(const struct agent_job *job, uint32_t kind, size_t position, int64_t value,
+                   const char *text, size_t length)
 {
-    if (!agent_job_is_mine(job))
-        return;
     struct wire_job_header *header = job->header;
-    pthread_mutex_lock(&record_lock);
     uint64_t offset = wire_records_offset(header) + header->record_bytes;
     uint64_t room = header->file_bytes - offset;
     bool is_message = kind == RECORD_MESSAGE || kind == RECORD_FAILURE || kind >= RECORD_PRIVATE;
@@ -199,7 +196,30 @@ void agent_job_record(const struct agent_job *job, uint32_t kind, size_t positio
     } else {
         header->overflowed = true;
     }
+}
+
+void agent_job_record(const struct agent_job *job, uint32_t kind, size_t position, int64_t value,
+                      const char *text, size_t length)
+{
+    if (!agent_job_is_mine(job))
+        return;
+    pthread_mutex_lock(&record_lock);
+    append(job, kind, position, value, text, length);
     pthread_mutex_unlock(&record_lock);
+}
+
+/* No lock spans processes, since its holder could be killed. So only one copy writes. If the test
+ * writes at that very moment and the message is lost, the mark still fails it. */
+void agent_job_fail_from_copy(const struct agent_job *job, size_t position, const char *text)
+{
+    if (!__atomic_exchange_n(&job->header->copy_has_failed, true, __ATOMIC_SEQ_CST))
+        append(job, RECORD_FAILURE, position, 0, text, strlen(text));
+}
+
+bool agent_job_take_failure_of_copy(const struct agent_job *job)
+{
+    return agent_job_is_mine(job) &&
+           __atomic_exchange_n(&job->header->copy_has_failed, false, __ATOMIC_SEQ_CST);
 }
 
 const struct wire_record *agent_job_next_record(const struct agent_job *job, size_t *offset)

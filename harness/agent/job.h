@@ -36,6 +36,12 @@ bool agent_job_is_mine(const struct agent_job *job);
 void agent_job_record(const struct agent_job *job, uint32_t kind, size_t position, int64_t value,
                       const char *text, size_t length);
 
+/* Lets a forked copy of the job's process fail the running test. */
+void agent_job_fail_from_copy(const struct agent_job *job, size_t position, const char *text);
+
+/* Whether a copy has done so. Call it at the end of each test. */
+bool agent_job_take_failure_of_copy(const struct agent_job *job);
+
 /* Steps through the records written so far. Start with an offset of 0. */
 const struct wire_record *agent_job_next_record(const struct agent_job *job, size_t *offset);
 

@@ -101,8 +101,9 @@ struct wire_job_header {
     int32_t start_errno;    /* Why the program could not be run. */
     int32_t crashed_thread; /* Set by a process that stops itself to have its stack read. */
     int64_t crashed_us;
-    int64_t output_bytes; /* In the output file, or WIRE_BEING_MOVED. */
-    uint32_t overflowed;  /* A record did not fit. */
+    int64_t output_bytes;     /* In the output file, or WIRE_BEING_MOVED. */
+    uint32_t overflowed;      /* A record did not fit. */
+    uint32_t copy_has_failed; /* A forked copy of the running test has recorded a failure. */
 };
 
 /* The request is a series of NUL-terminated strings. Each starts with one of these tags. */
@@ -140,7 +141,8 @@ enum wire_record_kind {
 
     RECORD_CAVEAT, /* Text: how the suite's own runner would differ. The summary gives it once. */
     /* After a listing with WIRE_TRY_EXIT. The last one counts. */
-    RECORD_EXIT_TRIAL, /* Text: empty, or what is wrong with the handlers, such as "are slow". */
+    RECORD_EXIT_TRIAL,  /* Text: empty, or what is wrong with the handlers, such as "are slow". */
+    RECORD_UNSTEADY_ID, /* The test listed last has one. See model/family.h. */
     /* After a run with WIRE_NOTE_STATE, at WIRE_NO_POSITION. */
     RECORD_STATE = 32,    /* Text: a digit for the weight, then kind, name and location with NULs
                              between them. Value: a digest of the new value. */

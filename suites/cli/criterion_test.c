@@ -362,3 +362,23 @@ Test(criterion, says_when_a_test_sees_memory_that_its_own_runner_would_not_pass_
     run = shell("strip -o stripped " SUITE("inheriting") " && harness ./stripped");
     assert_contains(run.out, "changes a variable of stripped");
 }
+
+ExtendedTest(criterion, fails_a_test_whose_child_fails_an_assertion)
+{
+    static const char *const modes[] = {"fork", "exec", "none"};
+    write_file("forks.c",
+               "#include <criterion/criterion.h>\n#include <sys/wait.h>\n#include <unistd.h>\n"
+               "static void in_child(int value) {\n"
+               "    if (fork() == 0) { cr_expect(value, \"lost\"); _exit(0); }\n"
+               "    wait(NULL);\n}\n"
+               "Test(child, a_fails) { in_child(0); in_child(0); }\n"
+               "Test(child, b_exits, .exit_code = 3) { in_child(0); exit(3); }\n"
+               "Test(child, c_passes) { in_child(1); }\n");
+    prepare("cc forks.c -o forks $(pkg-config --cflags --libs criterion)");
+    for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+        struct run run = harness("--isolate %s ./forks", modes[i]);
+        assert_ending(run, "child/a_fails", "failed", "in a child of the test: forks.c:5: lost");
+        assert_ending(run, "child/b_exits", "failed", "in a child of the test");
+        assert_status(run, "child/c_passes", "passed");
+    }
+}

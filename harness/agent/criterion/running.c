@@ -46,6 +46,15 @@ void running_fail_suite(const char *reason)
     has_failed = true;
 }
 
+/* Criterion's runner refuses a message from such a process, and the test then never ends. */
+static void fail_from_child(const char *text)
+{
+    char *message = format_text("in a child of the test: %s", text);
+    dprintf(redirect_original_stderr(), "%s\n", message);
+    agent_job_fail_from_copy(current.job, current.position, message);
+    free(message);
+}
+
 void running_fail(const char *file, size_t line, const char *message)
 {
     char *location = file ? format_text("%s:%zu", file, line) : NULL;
@@ -53,7 +62,7 @@ void running_fail(const char *file, size_t line, const char *message)
     if (!current.listed)
         give_up(format_text("an assertion failed outside any test: %s", text));
     if (!agent_job_is_mine(current.job))
-        dprintf(redirect_original_stderr(), "in a child of the test: %s\n", text);
+        fail_from_child(text);
     if (location && !current.failed)
         record(RECORD_LOCATION, 0, location);
     current.failed = true;
@@ -71,6 +80,7 @@ static void fail_at_declaration(char *owned_message)
 
 static void record_end(void)
 {
+    current.failed |= agent_job_take_failure_of_copy(current.job);
     record(RECORD_END, current.failed ? WIRE_FAILED : current.outcome, NULL);
 }
 
