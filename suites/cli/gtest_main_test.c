@@ -160,4 +160,7 @@ ExtendedTest(gtest_main, test_may_see_the_filter_and_make_listeners_as_when_alon
     prepare("g++ -fno-access-control alone.cc -o alone -lgtest -pthread");
     assert_exit(harness("--isolate fork ./alone"), 0);
     assert_exit(harness("--isolate exec ./alone"), 0);
+    prepare("strip alone");
+    assert_contains(harness("./alone").out, "GTEST_FLAG(filter) kept main's value");
+    assert_lacks(harness("--test Fixed.Filter ./alone").out, "note:");
 }

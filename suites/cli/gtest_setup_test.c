@@ -124,6 +124,13 @@ Test(gtest_setup, only_a_tests_own_mock_counts_as_leaked)
     }
 }
 
+Test(gtest_setup, says_when_shared_mocks_may_count_as_leaked)
+{
+    assert_lacks(harness("--share-setup always " SETUP).out, "AllowLeak");
+    prepare("strip -o stripped " SETUP);
+    assert_contains(harness("--share-setup always ./stripped").out, "testing::Mock::AllowLeak");
+}
+
 Test(gtest_setup, failed_suite_fails_only_its_own_tests)
 {
     static const char *const faults[][2] = {{"suite A", "fault in suite A"},

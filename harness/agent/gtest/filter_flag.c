@@ -3,7 +3,6 @@
 #include "agent/image.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,10 +26,15 @@ void filter_flag_find(void)
     dlerror(); /* The program must not take a failed search for its own. */
 }
 
+bool filter_flag_is_found(void)
+{
+    return flag && assign;
+}
+
 void filter_flag_remember(void)
 {
     free(original);
-    original = flag && assign ? strdup(*flag) : NULL;
+    original = filter_flag_is_found() ? strdup(*flag) : NULL;
 }
 
 void filter_flag_set(const char *suite, const char *test)

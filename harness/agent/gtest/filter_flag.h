@@ -2,8 +2,11 @@
  * the flag to learn which tests ran before they check the results. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Finds the flag by its symbol. Without one, the other functions do nothing. */
 void filter_flag_find(void);
+bool filter_flag_is_found(void);
 
 /* Call this when the run starts. */
 void filter_flag_remember(void);

@@ -40,9 +40,11 @@ static void allow_leaks_under(void **node, size_t left)
 
 /* The registry is a std::map from each mock's address. In libc++ its second word is the root. In
  * libstdc++ that word is 0, and the root follows. */
-void mocks_allow_leaks_so_far(void)
+bool mocks_allow_leaks_so_far(void)
 {
     void **map = symbols[REGISTRY];
-    if (map && symbols[ALLOW_LEAK])
-        allow_leaks_under(map[1] ? map[1] : map[2], map[1] ? 0 : 2);
+    if (!map || !symbols[ALLOW_LEAK])
+        return false;
+    allow_leaks_under(map[1] ? map[1] : map[2], map[1] ? 0 : 2);
+    return true;
 }

@@ -79,6 +79,16 @@ static enum step step_after(enum step step)
     return suite_fields(selection.choices[0].listed.suite)->set_up ? SUITE_STEP : NO_STEP;
 }
 
+/* Without the symbols, gMock's check runs only as part of a full exit. */
+static void excuse_shared_mocks(void)
+{
+    static const char caveat[] =
+        "gMock may take the mocks of its shared set-up for leaks of each test, because the program "
+        "is stripped or gMock is a shared library. Pass them to testing::Mock::AllowLeak.";
+    if (!mocks_allow_leaks_so_far() && run.job && run.job->header->flags & WIRE_FULL_EXIT)
+        agent_job_record(run.job, RECORD_CAVEAT, WIRE_NO_POSITION, 0, caveat, sizeof caveat - 1);
+}
+
 /* Does nothing unless that step is under way. Afterwards the job may be another one. */
 static void end_step(enum step step, unsigned flags)
 {
@@ -88,7 +98,7 @@ static void end_step(enum step step, unsigned flags)
     run.step = NO_STEP;
     run.job = steps_end(NULL, flags | (verdicts_stopped_outside() ? STEP_FAILED : 0));
     if (steps_kept() > kept)
-        mocks_allow_leaks_so_far();
+        excuse_shared_mocks();
     selection_choose(run.job);
     if (step_after(step) != NO_STEP)
         begin_step(step_after(step));
@@ -262,12 +272,25 @@ static void end_test(const struct gtest_call *call)
     verdicts_end_test(run.job);
 }
 
+/* A check that trusts the flag would expect the other tests to have run too. */
+static void note_stale_filter(const struct gtest_call *call)
+{
+    static const char caveat[] =
+        "GTEST_FLAG(filter) kept main's value in each test, because the program is stripped or "
+        "does not use libstdc++. That matters only if a check that failed reads the flag.";
+    if (run.job && run.job->test_count == 1 && !filter_flag_is_found() &&
+        part_read(call->subject).is_failure)
+        agent_job_record(run.job, RECORD_CAVEAT, WIRE_NO_POSITION, 0, caveat, sizeof caveat - 1);
+}
+
 /* A failure can come before the run starts, when nothing is known about the layout. The program
  * then fails by its exit status. */
 static void add_part(const struct gtest_call *call)
 {
-    if (run.starts > 0)
+    if (run.starts > 0) {
         verdicts_add_part(run.job, call->subject, run.suite);
+        note_stale_filter(call);
+    }
     events_forward(call);
 }
 
