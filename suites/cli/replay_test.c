@@ -239,3 +239,11 @@ Test(replay, the_page_has_a_chart_and_shows_markup_as_text)
     assert_contains(run.out, ">1 not timed<");
     assert_contains(run.out, "model.py:3: &lt;/script&gt;&lt;img src=x&gt;");
 }
+
+Test(replay, a_report_on_standard_output_issues_no_command)
+{
+    prepare("cp " GRAPHS "index_bounds.txt 'a##[error]b'");
+    struct run run = shell("GITHUB_ACTIONS=true harness replay --json - a*");
+    assert_contains(run.out, "[error]b");
+    assert_lacks(run.out, "##[");
+}
