@@ -29,6 +29,9 @@ static bool start_keeper(struct session *session)
         if (pid > 0) {
             session->keeper = pid;
             session->keeper_state = KEEPER_READY;
+            if (!salvage_restore(&session->salvage, session->scratch.path))
+                program_add_caveat(session->program, "it had to be started again, and its own "
+                                                     "reports may lack the earlier tests");
             return true;
         }
     }
@@ -166,6 +169,9 @@ static void advance_closing(struct session *session)
     const struct wire_message finish = {.kind = WIRE_FINISH};
     if (!end_layers(session))
         return;
+    if (session->keeper_state == KEEPER_ABSENT && session->salvage.names.count > 0 &&
+        !start_keeper(session))
+        salvage_release(&session->salvage);
     if (session->server_state == SERVER_READY) {
         session->server_state = SERVER_ENDING;
         session->ends_the_run = true;

@@ -71,6 +71,8 @@ static void lose_task(struct session *session, struct task *task)
 
 void session_abandon(struct session *session)
 {
+    if (!session->closing)
+        salvage_take(&session->salvage, session->scratch.path);
     size_t place = SIZE_MAX;
     session_drop_server(session);
     link_close(&session->keeper_link);
@@ -156,13 +158,14 @@ void session_watch(struct session *session, int64_t now_us)
 
 bool session_is_idle(const struct session *session)
 {
-    return session->tasks.count == 0 && !session->closing &&
+    return session->tasks.count == 0 && !session->closing && session->salvage.names.count == 0 &&
            session->keeper_state == KEEPER_ABSENT && session->tear_down_errors.length == 0;
 }
 
 void session_free(struct session *session)
 {
     scratch_close(&session->scratch);
+    salvage_release(&session->salvage);
     buffer_release(&session->leftovers);
     buffer_release(&session->tear_down_errors);
     overlaps_release(&session->overlaps);

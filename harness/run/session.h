@@ -3,6 +3,7 @@
 #pragma once
 
 #include "run/overlap.h"
+#include "run/salvage.h"
 #include "run/worker.h"
 
 #include <sys/stat.h>
@@ -27,6 +28,7 @@ struct session {
     struct program *program;
     struct task_list tasks;
     struct scratch scratch;
+    struct salvage salvage; /* From the folder of a keeper that was given up. */
     struct stat executable; /* The program's file when it was first started. */
     bool was_rebuilt, trouble_reported;
 
