@@ -44,6 +44,8 @@ bool records_read_listing(const struct job *job, const struct evidence *evidence
             test->step = step_at_depth(step_numbered(program, record->value), WIRE_MOST_STEPS);
         } else if (record->kind == RECORD_WORKER_GROUP && test && !test->worker_group) {
             test->worker_group = xstrdup(text);
+        } else if (record->kind == RECORD_UNSTEADY_ID && test) {
+            test->has_unsteady_id = true;
         } else if (record->kind == RECORD_ERROR) {
             suite_error_list_add(&program->listed.errors, program_suite(program, path)->id, text);
         } else if (record->kind == RECORD_LIST_END) {

@@ -1,6 +1,8 @@
 #include "driver/rerun.h"
 
+#include "adapter/adapter.h"
 #include "base/text.h"
+#include "model/family.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +18,19 @@ static const char *start_of_character(const char *text)
     return text;
 }
 
+static void add_family(const struct test *test, struct buffer *out)
+{
+    AUTO_FREE char *family = family_of(test->id), *pattern = xformat("%s*", family);
+    text_add_shell_word(out, "--filter");
+    text_add_shell_word(out, pattern);
+}
+
 static void add_test(const struct test *test, struct buffer *out)
 {
+    if (test->has_unsteady_id) {
+        add_family(test, out);
+        return;
+    }
     const char *id = test->id;
     size_t length = strlen(id);
     AUTO_FREE char *pattern =
@@ -38,8 +51,13 @@ static void add_due_tests(const struct workspace *workspace, const struct scope 
         if (selection_includes(&workspace->options->selection, program->listed.tests.items[i]))
             ARRAY_PUSH(&due, program->listed.tests.items[i]);
     history_keep_due(&scope->history, program, &due);
-    for (size_t i = 0; i < due.count; i++)
-        add_test(due.items[i], out);
+    AUTO_FAMILIES named = {0};
+    for (size_t i = 0; i < due.count; i++) {
+        if (!due.items[i]->has_unsteady_id || !families_have(&named, due.items[i]->id))
+            add_test(due.items[i], out);
+        if (due.items[i]->has_unsteady_id)
+            families_add(&named, due.items[i]->id);
+    }
     free(due.items);
 }
 
@@ -61,6 +79,19 @@ static void add_shared_process(const struct workspace *workspace, const struct s
         workspace_add_path(test->suite, out);
 }
 
+/* The import of another file may be what fails the test, so the command collects the same ones. */
+static void add_paths(const struct workspace *workspace, const struct suite *suite,
+                      struct buffer *out)
+{
+    const struct program *program = suite->program;
+    const struct string_list *inputs = &program->found.inputs;
+    if (program->adapter->ordering.imports_all_files &&
+        (inputs->count != 1 || strcmp(inputs->items[0], suite->path) != 0))
+        text_add_shell_words(out, &workspace->options->operands);
+    else
+        workspace_add_path(suite, out);
+}
+
 void rerun_add_command(const struct workspace *workspace, const struct scope *scope,
                        const struct test *test, struct buffer *out)
 {
@@ -72,7 +103,7 @@ void rerun_add_command(const struct workspace *workspace, const struct scope *sc
         add_shared_process(workspace, scope, test, out);
     } else {
         add_test(test, out);
-        workspace_add_path(test->suite, out);
+        add_paths(workspace, test->suite, out);
     }
     workspace_add_suite_arguments(workspace, out);
 }

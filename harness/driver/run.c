@@ -9,6 +9,7 @@
 #include "driver/left_out.h"
 #include "driver/rerun.h"
 #include "driver/scope.h"
+#include "driver/split_families.h"
 #include "driver/workspace.h"
 #include "plan/schedule.h"
 #include "report/console.h"
@@ -58,6 +59,7 @@ static void report(struct reporter *reporter, const struct event *event)
         reports_follow(&run->reports, event);
     results_follow(&run->results, event);
     left_out_follow(&run->left_out, event);
+    split_families_follow(&run->options->selection, event);
     if (event->kind == EVENT_SUITE_LISTED)
         note_reached(run, suite_summary_program(event->suite));
     else if (event->kind == EVENT_SUITE_ERROR)

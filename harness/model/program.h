@@ -31,8 +31,9 @@ struct test {
     int64_t timeout_us; /* Its own limit, or 0. */
     /* For a framework that selects by number: this is the Nth, from 1, of so many tests. */
     unsigned ordinal, ordinal_count;
-    struct step *step;  /* The last step of its set-up, or NULL. */
-    char *worker_group; /* NULL, or the name of the tests that must all run on one worker. */
+    struct step *step;    /* The last step of its set-up, or NULL. */
+    char *worker_group;   /* NULL, or the name of the tests that must all run on one worker. */
+    bool has_unsteady_id; /* See family.h. */
     struct suite *suite;
     const struct settings *settings; /* The program's settings, unless the test has its own. */
 };

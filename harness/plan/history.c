@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/family.h"
 #include "model/order.h"
 
 #include <stdlib.h>
@@ -243,6 +244,18 @@ static void find_suites_that_lost_a_test(const struct history *history,
     }
 }
 
+static void find_due_families(const struct history *history, const struct program *program,
+                              struct map *families)
+{
+    for (size_t i = 0; i < program->listed.suites.count; i++) {
+        const struct timed_suite *suite =
+            map_get(&history->timings.suites_by_id, program->listed.suites.items[i]->id);
+        for (size_t j = 0; suite && j < suite->tests.count; j++)
+            if (is_due(suite->tests.items[j]))
+                families_add(families, suite->tests.items[j]->id);
+    }
+}
+
 /* A new test may be a due one under another name. */
 static bool test_is_due(const struct history *history, const struct test *test,
                         const struct map *suites_that_lost_one)
@@ -259,7 +272,10 @@ void history_keep_due(const struct history *history, const struct program *progr
 {
     AUTO_MAP suites_that_lost_one = {0};
     find_suites_that_lost_a_test(history, program, &suites_that_lost_one);
-    ARRAY_KEEP(tests, test_is_due(history, item, &suites_that_lost_one));
+    AUTO_FAMILIES due_families = {0};
+    find_due_families(history, program, &due_families);
+    ARRAY_KEEP(tests, test_is_due(history, item, &suites_that_lost_one) ||
+                          (item->has_unsteady_id && families_have(&due_families, item->id)));
 }
 
 bool history_doubts_program(const struct history *history, const struct program *program)

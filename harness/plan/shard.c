@@ -3,6 +3,7 @@
 #include "adapter/adapter.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "model/family.h"
 #include "plan/shard_balance.h"
 
 #include <stdlib.h>
@@ -295,8 +296,13 @@ static void deal(const struct shard_plan *plan, const struct node *node, struct 
         for (size_t step = 1; step < owners; step++)
             if (room[(first + step) % owners] > room[best])
                 best = (first + step) % owners;
+        /* On another machine an unsteady id may mean another case, so its family stays whole. */
+        AUTO_FREE char *family =
+            tests->items[deck[i].place]->has_unsteady_id ? family_of(deck[i].id) : NULL;
+        best = family ? hash_text(family, 0) % owners : best;
         room[best] -= deck[i].cost_us;
-        unsigned shard = deck[i].placed ? deck[i].placed->shard : bundle->shares.items[best].shard;
+        unsigned shard =
+            deck[i].placed && !family ? deck[i].placed->shard : bundle->shares.items[best].shard;
         if (shard != plan->shard)
             tests->items[deck[i].place] = NULL;
     }

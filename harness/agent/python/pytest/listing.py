@@ -10,6 +10,7 @@ from typing import Any, Generator, NamedTuple
 import pytest
 
 from .. import bridge
+from ..lazy import lazy_import
 from . import cases
 from .identity import group_of
 from .limits import Limits
@@ -47,6 +48,10 @@ class Listing:
         self._skipped: list[CollectedTest] = []
         self._plugin_flags = 0
         self._distribution = "no"
+
+    def was_recorded(self) -> bool:
+        """Whether an earlier process of this run has listed the tests."""
+        return os.path.exists(self._cases_path)
 
     def note_options(self, config: pytest.Config) -> None:
         def given(name: str) -> Any:
@@ -126,6 +131,8 @@ class Listing:
             job.record(bridge.RECORD_STEP, value=numbers[step.before], text=step.name)
             numbers[step] = len(numbers)
         suite = None
+        has_cases = any(hasattr(test.item, "callspec") for test in self.tests.values())
+        unsteady = lazy_import("pytest.unsteady") if has_cases else None
         for key, (path, name, item, _) in self.tests.items():
             if path != suite:
                 suite = path
@@ -139,4 +146,6 @@ class Listing:
                     job.record(bridge.RECORD_NEEDS_STEP, value=numbers[steps[-1]])
                 if group := group_of(item, self._distribution):
                     job.record(bridge.RECORD_WORKER_GROUP, text=group)
+                if unsteady and unsteady.has_unsteady_id(item):
+                    job.record(bridge.RECORD_UNSTEADY_ID)
         job.record(bridge.RECORD_LIST_END)
