@@ -178,3 +178,46 @@ Test(pytest_notes, names_a_list_that_repeats_what_a_wide_fixture_added)
     struct run run = harness(".");
     assert_note(&run, "added to conftest.py: events once for each test");
 }
+
+ExtendedTest(pytest_notes, names_the_file_that_an_extra_end_of_session_leaves)
+{
+    write_file("conftest.py", "def pytest_sessionfinish():\n    print(1, file=open('log', 'a'))\n"
+                              "    print(1, file=open('a-whole-file', 'w'))\n");
+    write_file("test_a.py", PASSING);
+    assert_lacks(harness(".").out, "note:");
+    cr_assert_eq(log_lines("1"), 1);
+    struct run run = harness("--isolate exec");
+    assert_note(&run, "pytest_sessionfinish also ran in a process");
+    assert_note(&run, "is still in log;");
+    run = harness("--isolate none");
+    assert_note(&run, "is still in log;");
+}
+
+Test(pytest_notes, carries_the_objects_on_a_report_or_names_them)
+{
+    write_file("conftest.py",
+               "import fractions, pathlib, pytest, threading\n"
+               "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport(item):\n"
+               "    report = (yield).get_result()\n    report.lock = threading.Lock()\n"
+               "    report.found = fractions.Fraction(1, 2), item\n"
+               "    report.where = pathlib.Path('a/b')\n"
+               "def pytest_terminal_summary(terminalreporter):\n"
+               "    for r in terminalreporter.getreports('passed'):\n"
+               "        print('saw', r.found[0] * 4, r.found[1].name, r.where.name)\n");
+    write_file("test_a.py", PASSING);
+    assert_contains(shell(PYTEST).out, "saw 2 test_passes b");
+    struct run run = harness(".");
+    assert_contains(run.out, "saw 2 test_passes b");
+    assert_note(&run, "report.lock cannot be copied");
+}
+
+Test(pytest_notes, names_a_hook_that_computes_the_names_it_reads)
+{
+    write_file("conftest.py", "def pytest_sessionfinish(session):\n"
+                              "    assert not getattr(session.config, 'PROBLEM'.lower(), 0)\n"
+                              "def pytest_unconfigure(config):\n    getattr(config, 'other', 0)\n");
+    write_file("test_a.py", "def test_a(pytestconfig):\n    pytestconfig.problem = 1\n");
+    struct run run = harness(".");
+    assert_note(&run, "because pytest_sessionfinish reads variables by computed names");
+    assert_lacks(run.out, "pytest_unconfigure");
+}

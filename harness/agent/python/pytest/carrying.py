@@ -33,6 +33,10 @@ _REPEATED = (
     "{reader} may see what wide fixtures added to {name} once for each test" + _WAY_OUT
 )
 _OF_THE_PROCESS = "{reader} looks at {what}, but each test had its own" + _WAY_OUT
+_COMPUTED = (
+    "{reader} may not see what tests changed, because {function} reads variables by computed names"
+    + _WAY_OUT
+)
 _IMPORTED_LATE = "the module was not imported until the test ran"
 _MOST_NOTES_FOR_A_HOOK = 3
 
@@ -260,6 +264,8 @@ class Carrier:
             self._apply(holders[label], changes)
         for reader, what in self._reach.process_facts if taken else ():
             self._notes[reader][what] = _OF_THE_PROCESS.format(reader=reader, what=what)
+        for reader, function in self._reach.computing_readers.items() if taken else ():
+            self._notes[reader][function] = _COMPUTED.format(reader=reader, function=function)
         for reader in self._reach.too_wide_for:
             self._notes[reader] = {"": _TOO_WIDE.format(reader=reader), **self._notes[reader]}
         for reader, found in self._notes.items():

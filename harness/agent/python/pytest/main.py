@@ -51,12 +51,15 @@ class Loop:
         self._is_debugging = request.is_debugging
         self._is_extra_server = bool(request.all("extra"))
         self._only_reports = bool(request.all("report"))
-        is_later_server = self._is_extra_server or self._only_reports
+        self._listing = Listing(request)
+        # One that replaces a dead server must keep that one's files and its order of cases.
+        is_later_server = (
+            self._is_extra_server or self._only_reports or self._listing.was_recorded()
+        )
         self._is_first = self._job.is_listing if self._job else not is_later_server
         self._terminal = Terminal(self._is_debugging)
         self._measurement = coverage.Measurement()
         self._exit_handlers = ending.ExitHandlers()
-        self._listing = Listing(request)
         self._identity = Identity(request.one("run"))
         self._folders = Folders(request.one("folder"))
         self._ahead = Ahead(self._agent, self._folders)
@@ -66,6 +69,7 @@ class Loop:
         self._finished_session: pytest.Session | None = None
         self._known_failures = 0  # Those that harness has been told of.
         self._is_reporter = False
+        self._end_writes: Any = None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Wrapper:
@@ -139,10 +143,21 @@ class Loop:
         code = [*code, *self._exit_handlers.found]
         saved.carrier = ending.new_carrier(session, self._listing, folder, code)
 
+    def _watch_end_writes(self, session: pytest.Session) -> None:
+        if code := ending.last_code(session.config):
+            folder, root = self._request.one("folder"), self._listing.ids_root
+            writes = lazy_import("pytest.end_writes").EndWrites
+            self._end_writes = writes(code, folder, root, self._is_reporter)
+
+    def note_end_writes(self) -> None:
+        if self._end_writes:
+            self._end_writes.finish()
+
     def _report(
         self, session: pytest.Session, saved: SavedReports, rows: dict[bytes, Saved]
     ) -> None:
         self._is_reporter = True
+        self._watch_end_writes(session)
         ending.skip_repeated_writes(session.config)
         was_stopped = ending.catch_up(session, self._listing, saved, rows)
         self._known_failures = session.testsfailed
@@ -155,6 +170,7 @@ class Loop:
 
     def _leave_report_to_another(self, session: pytest.Session) -> None:
         self._known_failures = session.testsfailed
+        self._watch_end_writes(session)
         self._terminal.say_nothing()
         self._measurement.finish_without_report(session.config)
         ending.forget_snapshots(session.config)
@@ -305,4 +321,6 @@ def main(words: list[str]) -> int | str:
     if not getattr(sys.flags, "safe_path", False):
         sys.path.insert(0, os.getcwd())
     coverage.start_if_asked()
-    return loop.exit_status(int(pytest.main(arguments, loop.plugins)))
+    status = int(pytest.main(arguments, loop.plugins))
+    loop.note_end_writes()
+    return loop.exit_status(status)

@@ -17,6 +17,10 @@ _WELL_KNOWN = frozenset(
 )
 
 PROGRESS_HOOKS = "pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish"
+READERS_OF_REPORTS = (
+    "pytest_runtest_logreport pytest_report_teststatus pytest_sessionfinish "
+    "pytest_terminal_summary pytest_unconfigure".split()
+)
 
 _NAMES_FOR_SKIPPING = frozenset(
     "all any args config format get get_closest_marker getoption getvalue intersection "

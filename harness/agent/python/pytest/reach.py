@@ -166,6 +166,7 @@ class Reach:
         self.labels: dict[int, str] = {}
         self.tests: dict[str, bytes] = {}  # For the holders that belong to one test.
         self.too_wide_for: list[str] = []
+        self.computing_readers: dict[str, str] = {}  # The function that computes names, for each.
         self.absent_modules: dict[str, str] = {}  # The reader of each that is yet to be imported.
         self.process_facts: list[tuple[str, str]] = []  # A reader, and what it looks at.
         self._session, self._items, self._root = session, items, root
@@ -308,6 +309,8 @@ class Reach:
 
     def _follow_indirect_reads(self, function: Any, names: set[str]) -> None:
         self.process_facts += [(self._reader, fact) for fact in indirect_reads.process_facts(names)]
+        if indirect_reads.computes_names(function, names):
+            self.computing_readers.setdefault(self._reader, function.__qualname__)
         for name in sorted(indirect_reads.modules(function, names)):
             if name in sys.modules:
                 self._enqueue(sys.modules[name], f"the module {name}", None)

@@ -191,7 +191,8 @@ class Runner:
         self._has_failed_subtest |= is_subtest and report.failed
         if self._has_failed_subtest:
             self._terminal.catch_up(report)
-        self._reports[id(report)] = report, self._saved.freeze(report) if self._saved else b""
+        frozen = self._saved.freeze(report, self._item) if self._saved else b""
+        self._reports[id(report)] = report, frozen
         if report.outcome == "rerun":  # type: ignore[comparison-overlap]
             while self._failed_subtests:
                 del self._reports[id(self._failed_subtests.pop())]

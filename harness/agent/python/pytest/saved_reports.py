@@ -8,10 +8,16 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from ..lazy import lazy_import
+from . import plugins
 from .session_files import JunitExtras
 from .terminal import Terminal
 
 _LENGTH_BYTES = 8
+_PLAIN_TYPES = type(None), bool, int, float, str, bytes
+# pytest itself converts these, the last one for a subtest.
+_OWN_FIELDS = frozenset({"keywords", "location", "longrepr", "sections", "context"})
+_ATTACHMENTS = "harness attachments"
 _open, _write, _close = os.open, os.write, os.close  # A test may patch them.
 
 
@@ -21,8 +27,14 @@ def _plain(value: Any) -> Any:
         return {_plain(key): _plain(part) for key, part in value.items()}
     if isinstance(value, (list, tuple)):
         return (list if isinstance(value, list) else tuple)(map(_plain, value))
-    is_plain = type(value) in (type(None), bool, int, float, str, bytes)
+    is_plain = type(value) in _PLAIN_TYPES
     return value if is_plain else "".join(str(value))  # Never a subclass of str.
+
+
+def _is_plain(value: Any, depth: int = 3) -> bool:
+    if type(value) in (list, tuple) and depth:
+        return all(_is_plain(part, depth - 1) for part in value)
+    return type(value) in _PLAIN_TYPES
 
 
 def _dump(value: Any) -> bytes:
@@ -77,8 +89,12 @@ class SavedReports:
         self._is_server = is_server
         self._junit = JunitExtras.of(config)
         self._early: _EarlyTaker | None = None
+        # Text is enough for pytest's own plugins.
+        hooks = (getattr(config.hook, name) for name in plugins.READERS_OF_REPORTS)
+        self._has_readers = any(map(plugins.foreign_hooks, hooks))
 
     def expect_several_tests(self, session: pytest.Session) -> None:
+        self._has_readers = False  # This process keeps the reports themselves.
         self._early = _EarlyTaker(session)
         self._config.pluginmanager.register(self._early)
 
@@ -108,9 +124,15 @@ class SavedReports:
             self.carrier and self.carrier.take(key),
         ))
 
-    def freeze(self, report: pytest.TestReport) -> bytes:
+    def freeze(self, report: pytest.TestReport, item: pytest.Item) -> bytes:
         """Call this before the plugins get the report, since they will get it again."""
-        return _dump(self._serialise(report))
+        data = self._serialise(report)
+        if self._has_readers:
+            fields = vars(report).items()
+            objects = {n: v for n, v in fields if n not in _OWN_FIELDS and not _is_plain(v)}
+            if objects:
+                data[_ATTACHMENTS] = lazy_import("pytest.attachments").pack(objects, item)
+        return _dump(data)
 
     def _serialise(self, report: pytest.TestReport) -> Any:
         is_usual = type(report) is pytest.TestReport and report.longrepr is None
@@ -121,6 +143,14 @@ class SavedReports:
         fields = dict(vars(report))
         del fields["location"], fields["keywords"]
         return fields
+
+    def _thaw(self, frozen: bytes, item: Any) -> Any:
+        data = marshal.loads(frozen)
+        packed = data.pop(_ATTACHMENTS, None)
+        report = self._deserialise(data, item)
+        if packed:
+            lazy_import("pytest.attachments").unpack(packed, report, item)
+        return report
 
     def _deserialise(self, data: dict[str, Any], item: Any) -> Any:
         if item:
@@ -164,7 +194,7 @@ class SavedReports:
             return
         hook = item.ihook if item else self._config.hook
         nodeid, location = (item.nodeid, item.location) if item else saved.place
-        reports = [self._deserialise(marshal.loads(each), item) for each in saved.reports]
+        reports = [self._thaw(each, item) for each in saved.reports]
         if not reports:
             message = "the test did not finish; see harness's report"
             reports = [pytest.TestReport(nodeid, location, {}, "failed", message, "call")]
