@@ -1,6 +1,5 @@
 #include "driver/rerun.h"
 
-#include "adapter/adapter.h"
 #include "base/text.h"
 #include "model/family.h"
 
@@ -83,10 +82,8 @@ static void add_shared_process(const struct workspace *workspace, const struct s
 static void add_paths(const struct workspace *workspace, const struct suite *suite,
                       struct buffer *out)
 {
-    const struct program *program = suite->program;
-    const struct string_list *inputs = &program->found.inputs;
-    if (program->adapter->ordering.imports_all_files &&
-        (inputs->count != 1 || strcmp(inputs->items[0], suite->path) != 0))
+    const struct string_list *inputs = &suite->program->found.inputs;
+    if (inputs->count > 1 || (inputs->count == 1 && strcmp(inputs->items[0], suite->path) != 0))
         text_add_shell_words(out, &workspace->options->operands);
     else
         workspace_add_path(suite, out);

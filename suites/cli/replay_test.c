@@ -242,8 +242,9 @@ Test(replay, the_page_has_a_chart_and_shows_markup_as_text)
 
 Test(replay, a_report_on_standard_output_issues_no_command)
 {
-    prepare("cp " GRAPHS "index_bounds.txt 'a##[error]b'");
-    struct run run = shell("GITHUB_ACTIONS=true harness replay --json - a*");
+    write_graph("x: 'f32[2]'",
+                "div = torch.ops.aten.div.Tensor_mode(x, x, rounding_mode = 'a##[error]b')");
+    struct run run = shell("GITHUB_ACTIONS=true harness replay --json - graph.txt");
     assert_contains(run.out, "[error]b");
     assert_lacks(run.out, "##[");
 }

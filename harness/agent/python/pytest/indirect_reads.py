@@ -11,7 +11,9 @@ from typing import Any, Iterator
 
 _IMPORTERS = {"__import__", "import_module", "importorskip", "modules"}
 _TAKE_A_NAME = {"getattr", "hasattr"}
-_READ_ANY_NAME = set("__getattribute__ attrgetter eval exec getmembers globals methodcaller".split())
+_READ_ANY_NAME = set(
+    "__getattribute__ attrgetter eval exec getmembers globals methodcaller".split()
+)
 _GIVE_ALL_NAMES = {"vars", "__dict__"}
 # For any other object, reach.py follows all that those give.
 _TOO_WIDE_TO_FOLLOW = {"cls", "config", "item", "module", "node", "option", "self", "session"}

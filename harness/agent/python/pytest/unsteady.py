@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import collections
 import functools
+import gc
 import inspect
 import re
 from typing import Any, Iterator
@@ -24,7 +25,7 @@ _KEEP_ORDER = frozenset(
     "zip".split()
 )
 _MAKE_ORDER = frozenset({"range", "sorted", "split", "splitlines"})
-_ADD_ITEMS = frozenset("add append extend insert setdefault update".split())
+_CHANGED = re.compile(rb"\b(\w+)\.(?:append|extend|insert|setdefault|update)\b|shuffle\((\w+)")
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
 
@@ -35,7 +36,7 @@ def _last_name(node: ast.AST) -> str:
 def _outside_functions(node: ast.AST) -> Iterator[Any]:
     for child in ast.iter_child_nodes(node):
         yield child
-        if not isinstance(child, _FUNCTIONS):
+        if not isinstance(child, (*_FUNCTIONS, ast.expr)):
             yield from _outside_functions(child)
 
 
@@ -49,10 +50,11 @@ def _assigned(statement: Any) -> Any:
 
 
 class _Source:
-    def __init__(self, tree: ast.Module) -> None:
-        self._tree = tree
+    def __init__(self, text: bytes) -> None:
+        tree = ast.parse(text)
+        self._changed = {b"".join(names).decode() for names in _CHANGED.findall(text)}
         self._decorators: dict[int, list[Any]] = {}  # By a function's first line.
-        self._meanings = collections.defaultdict(list)  # All that gives a name its value.
+        self._meanings: dict[str, list[Any]] = collections.defaultdict(list)  # What binds a name.
         self._origins: dict[str, set[str]] = collections.defaultdict(set)  # Of imported names.
         self._note_decorators(tree, [])
         for node in _outside_functions(tree):
@@ -79,24 +81,15 @@ class _Source:
         """The decorator that gives values to that argument, or to the fixture at that line."""
         for call in self._decorators.get(line, ()):
             if isinstance(call, ast.Call):
-                parts = ast.walk(call.args[0]) if call.args else ()
+                names = call.args[0] if call.args else _keyword(call, "argnames")
+                parts = ast.walk(names) if names else ()
                 texts = [str(each.value) for each in parts if isinstance(each, ast.Constant)]
                 if name in re.findall(r"\w+", " ".join(texts)) or _keyword(call, "params"):
                     return call
         return None
 
-    @functools.cached_property
-    def _changed(self) -> set[str]:
-        """The names whose lists may be added to or shuffled."""
-        found = set()
-        for node in ast.walk(self._tree):
-            if isinstance(node, ast.Attribute) and node.attr in _ADD_ITEMS:
-                found.add(_last_name(node.value))
-            elif isinstance(node, ast.Call) and _last_name(node.func) == "shuffle":
-                found.update(map(_last_name, node.args))
-        return found
-
     def has_fixed_order(self, node: Any, seen: tuple[str, ...] = ()) -> bool:
+        parts: Any
         if isinstance(node, (ast.List, ast.Tuple)):
             parts = [each.value for each in node.elts if isinstance(each, ast.Starred)]
         elif isinstance(node, ast.Dict):
@@ -106,7 +99,7 @@ class _Source:
         elif isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Mult)):
             parts = [node.left, node.right]
         elif isinstance(node, ast.Call) and _last_name(node.func) in _KEEP_ORDER:
-            parts = node.args or [getattr(node.func, "value", None)]
+            parts = node.args if node.args else (getattr(node.func, "value", None),)
         elif isinstance(node, ast.Call):
             return _last_name(node.func) in _MAKE_ORDER
         elif isinstance(node, ast.Name) and node.id not in (*seen, *self._changed):
@@ -155,10 +148,11 @@ def _may_have_chance(path: str) -> bool:
 
 @functools.lru_cache(maxsize=None)
 def _source_of(path: str) -> _Source:
+    gc.disable()  # A tree has no cycles, and the process of a listing ends soon.
     try:
-        return _Source(ast.parse(_text_of(path)))
+        return _Source(_text_of(path))
     except (SyntaxError, ValueError, RecursionError, Warning):
-        return _Source(ast.parse(""))
+        return _Source(b"")
 
 
 @functools.lru_cache(maxsize=None)
@@ -195,10 +189,11 @@ def has_unsteady_id(item: Any) -> bool:
     call = getattr(item, "callspec", None)
     if not call or not hasattr(item, "_fixtureinfo"):
         return False
+    is_numbered = bool(_NUMBERED.search(call.id))
     for name, value in call.params.items():
         function, ids = _giver_of(item, name)
         has_listed_ids = ids is not None and not callable(ids)
-        is_by_place = has_listed_ids or bool(_NUMBERED.search(call.id))
+        is_by_place = has_listed_ids or is_numbered
         needs_order = is_by_place and not _is_shown(value, call.id)
         code = getattr(inspect.unwrap(function), "__code__", None)
         path, line = (code.co_filename, code.co_firstlineno) if code else ("", 0)
