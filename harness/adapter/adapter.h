@@ -28,19 +28,26 @@ struct ordering {
 
 /* A build system's command that runs one test of a program. */
 struct single_test {
-    const char *key;              /* Points into the command. */
+    char *key;                    /* The caller frees it. */
     struct string_list arguments; /* Without those that select the test or name a report. */
     const char *lost_property;    /* NULL, or what the build system set that is not honoured. */
+    bool must_be_listed; /* If it is not, that is an error. Otherwise the commands run whole. */
 };
 
 /* How to recognise a framework in the tests that a build system declares. */
 struct build_use {
-    const char *meson_protocol;
+    const char *protocol;        /* What a build system calls this way of judging a program. */
+    bool prints_tap;             /* A program that is declared to print TAP may be split. */
     const char *variable_prefix; /* A declared test that sets such a variable is run whole. */
 
-    /* Whether the command runs one test, so that it can join the others in one forked suite. */
-    bool (*read_single_test)(const struct string_list *arguments, const struct verdict_rules *rules,
-                             struct single_test *single);
+    /* Globs with FNM_EXTMATCH. A command whose arguments all match the first one may be split. A
+     * flag that matches the second counts as joined to the next argument by "=". */
+    const char *own_flags, *flags_with_values;
+
+    /* Whether the command runs one test, so that it can join the others in one forked suite. `name`
+     * is the build system's name for it. */
+    bool (*read_single_test)(const char *name, const struct string_list *arguments,
+                             const struct verdict_rules *rules, struct single_test *single);
 
     /* Adds the folders in which the command surely runs every test. `path` may be NULL. */
     void (*add_folders_run)(const char *path, const struct settings *settings,
@@ -74,7 +81,9 @@ struct adapter {
     const char *name;
     bool runs_whole; /* A program is one test, judged by its exit status and all of its output. */
     bool reads_standard_output; /* Its verdict must not depend on standard error. */
-    const char *source_suffix;  /* It collects the files with this ending by itself. */
+    /* If set, this runs a program that cannot be listed. Earlier releases ran all of them so. */
+    const struct adapter *whole;
+    const char *source_suffix; /* It collects the files with this ending by itself. */
     struct agent_use agent;
     struct ordering ordering;
     struct build_use build;
@@ -126,10 +135,20 @@ extern const struct adapter *const adapters[];
 
 /* These two return NULL if there is none. */
 const struct adapter *adapter_named(const char *name);
-const struct adapter *adapter_for_meson_protocol(const char *protocol);
+const struct adapter *adapter_for_protocol(const char *protocol);
 
 /* The adapter that takes any executable file, and judges it by its exit status. */
 const struct adapter *adapter_for_any_program(void);
+
+/* Turns the program into one test, or one for each of its declared tests. */
+void adapter_run_whole(struct program *program);
+
+/* Whether all of the arguments from `first` on are in the adapter's `own_flags`. */
+bool adapter_takes_arguments(const struct adapter *adapter, const struct string_list *arguments,
+                             size_t first);
+
+/* The name of the file's framework, if it is one that harness cannot split. Otherwise NULL. */
+const char *adapter_name_unsplit_framework(const struct candidate *file);
 
 /* Whether a framework collects files with this ending by itself. */
 bool adapters_collect(const char *path);

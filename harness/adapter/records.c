@@ -1,6 +1,7 @@
 #include "adapter/records.h"
 
 #include "agent/wire.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,15 @@
 static const struct wire_record *next_record(const struct evidence *evidence, size_t *offset)
 {
     return wire_next_record(evidence->records.data, evidence->records.length, offset);
+}
+
+const struct wire_record *records_find(const struct evidence *evidence, uint32_t kind)
+{
+    size_t offset = 0;
+    const struct wire_record *record;
+    while ((record = next_record(evidence, &offset)) && record->kind != kind)
+        continue;
+    return record;
 }
 
 static struct step *step_numbered(const struct program *program, int64_t number)
@@ -38,6 +48,8 @@ bool records_read_listing(const struct job *job, const struct evidence *evidence
             test->timeout_us = LARGER(record->value, 0);
         } else if (record->kind == RECORD_LOCATION && test && !test->location) {
             test->location = xstrdup(text);
+        } else if (record->kind == RECORD_LABEL && test) {
+            string_list_add_owned(&test_own_settings(test)->labels, text_repaired_string(text));
         } else if (record->kind == RECORD_STEP) {
             program_add_step(program, step_numbered(program, record->value), text);
         } else if (record->kind == RECORD_NEEDS_STEP && test) {
@@ -57,10 +69,10 @@ bool records_read_listing(const struct job *job, const struct evidence *evidence
 
 static enum status status_of_outcome(int64_t outcome)
 {
-    static const enum status statuses[] = {[WIRE_PASSED] = STATUS_PASSED,
-                                           [WIRE_FAILED] = STATUS_FAILED,
-                                           [WIRE_SKIPPED] = STATUS_SKIPPED,
-                                           [WIRE_XFAILED] = STATUS_XFAILED};
+    static const enum status statuses[] = {
+        [WIRE_PASSED] = STATUS_PASSED,   [WIRE_FAILED] = STATUS_FAILED,
+        [WIRE_SKIPPED] = STATUS_SKIPPED, [WIRE_XFAILED] = STATUS_XFAILED,
+        [WIRE_CRASHED] = STATUS_CRASHED, [WIRE_TIMED_OUT] = STATUS_TIMEOUT};
     return (uint64_t)outcome < ARRAY_SIZE(statuses) ? statuses[outcome] : STATUS_FAILED;
 }
 
@@ -87,6 +99,9 @@ static void read_record(const struct wire_record *record, struct completion *com
         completion->expects_end = true;
         completion->expected_end = (struct process_end){
             record->kind == RECORD_EXPECT_SIGNAL ? END_SIGNALED : END_EXITED, record->value};
+        break;
+    case RECORD_CAUGHT_SIGNAL:
+        completion->signal = (int)record->value;
         break;
     case RECORD_END:
         completion->ended = true;

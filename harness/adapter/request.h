@@ -20,8 +20,9 @@ struct request {
     const char *input_path;     /* Where `input` will be written. */
     const char *program_folder; /* A temporary folder for all of the program's processes. */
     bool is_extra_server;       /* It serves one worker, beside the program's first server. */
-    const char *agent_path;     /* The agent library. */
-    const char *agent_folder;   /* Where it and the Python parts are installed. */
+    bool is_for_debugger;
+    const char *agent_path;   /* The agent library. */
+    const char *agent_folder; /* Where it and the Python parts are installed. */
 
     struct string_list arguments;   /* From the program's name on, with the user's arguments. */
     struct string_list environment; /* Only for a new process or a server. */

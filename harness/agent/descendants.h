@@ -2,6 +2,7 @@
  * add the names of those they ended to `names`, as far as they fit. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -10,3 +11,5 @@ void descendants_end_group(pid_t group, char *names, size_t size);
 
 /* Ends and reaps every descendant. */
 void descendants_end_all(char *names, size_t size);
+
+bool descendants_are_gone(void);

@@ -202,6 +202,8 @@ static void report_end(struct child *child)
         message->flags = WIRE_AWAIT_OUTPUT;
     if (!(child->flags & WIRE_KEEP_LEFTOVERS))
         descendants_end_group(child->pid, message->text, sizeof message->text);
+    if (descendants_are_gone())
+        message->flags |= WIRE_NO_DESCENDANTS;
     if (!capture_end(child->job)) /* As if it had written to the full file itself. */
         message->value = W_EXITCODE(0, SIGXFSZ);
     if (server.hooks->job_ended)

@@ -74,6 +74,8 @@ enum wire_flag {
     WIRE_COUNT_OUTPUT = 1 << 16, /* The server keeps `output_bytes` in the header up to date. */
     WIRE_SPLIT_OUTPUT = 1 << 17, /* Standard output also goes to a file of its own. */
     WIRE_AWAIT_OUTPUT = 1 << 18, /* Processes left behind get a moment to finish printing. */
+    /* Only with WIRE_ENDED. */
+    WIRE_NO_DESCENDANTS = 1 << 19, /* The server has no other process below it. */
 };
 
 /* What a server or a layer says about itself. */
@@ -86,8 +88,8 @@ enum wire_trait {
 struct wire_message {
     uint32_t kind, job;
     int32_t value;
-    /* With WIRE_START enum wire_flag, and with WIRE_HELLO enum wire_trait. With WIRE_ENDED it is
-     * WIRE_AWAIT_OUTPUT if that output had not ended. */
+    /* With WIRE_START enum wire_flag, and with WIRE_HELLO enum wire_trait. With WIRE_ENDED it has
+     * WIRE_AWAIT_OUTPUT if that output had not ended, and may have WIRE_NO_DESCENDANTS. */
     uint32_t flags;
     int64_t start_us, end_us, cpu_us, max_rss_kib;
     char text[WIRE_TEXT_BYTES];
@@ -141,8 +143,10 @@ enum wire_record_kind {
 
     RECORD_CAVEAT, /* Text: how the suite's own runner would differ. The summary gives it once. */
     /* After a listing with WIRE_TRY_EXIT. The last one counts. */
-    RECORD_EXIT_TRIAL,  /* Text: empty, or what is wrong with the handlers, such as "are slow". */
-    RECORD_UNSTEADY_ID, /* The test listed last has one. See model/family.h. */
+    RECORD_EXIT_TRIAL,    /* Text: empty, or what is wrong with the handlers, such as "are slow". */
+    RECORD_UNSTEADY_ID,   /* The test listed last has one. See model/family.h. */
+    RECORD_LABEL,         /* In a listing. Text: a label of the test listed last. */
+    RECORD_CAUGHT_SIGNAL, /* In a run. Value: the signal that the framework saw end the test. */
     /* After a run with WIRE_NOTE_STATE, at WIRE_NO_POSITION. */
     RECORD_STATE = 32,    /* Text: a digit for the weight, then kind, name and location with NULs
                              between them. Value: a digest of the new value. */
@@ -163,7 +167,9 @@ enum wire_outcome {
     WIRE_PASSED,
     WIRE_FAILED,
     WIRE_SKIPPED,
-    WIRE_XFAILED
+    WIRE_XFAILED,
+    WIRE_CRASHED, /* These two are for a framework that outlives its test. */
+    WIRE_TIMED_OUT
 };
 
 /* Criterion has no expected failures, so a skip whose reason starts with this counts as one. */

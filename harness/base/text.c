@@ -187,6 +187,11 @@ const char *text_after_mark(const char *text, const char *mark)
     return at ? at + strlen(mark) : NULL;
 }
 
+bool text_equals(const char *text, const char *other)
+{
+    return strcmp(text, other) == 0;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return text_after(text, prefix) != NULL;

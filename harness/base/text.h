@@ -35,6 +35,7 @@ void text_add_duration(struct buffer *out, int64_t microseconds);
 /* Adds "SIGSEGV", or "signal 40" where there is no name. */
 void text_add_signal(struct buffer *out, int number);
 
+bool text_equals(const char *text, const char *other);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/signals.h"
 #include "cli/command_line.h"
+#include "cli/log_driver_options.h"
 #include "driver/commands.h"
 
 #include <errno.h>
@@ -58,7 +59,10 @@ static void print_help(const struct command_row *command, const struct command_l
 static int carry_out(const struct command_row *command, int argc, char **argv)
 {
     CLEANUP(command_line_release) struct command_line line = {command->command};
+    struct log_driver_options driver;
     struct error error;
+    bool is_driver =
+        command->command == COMMAND_RUN && log_driver_options_take(&argc, argv, &driver);
     if (!command_line_parse(&line, argc, argv, &error))
         return command_fail(&error);
     if (line.wants_help)
@@ -66,7 +70,8 @@ static int carry_out(const struct command_row *command, int argc, char **argv)
     else if (line.wants_version)
         puts(PACKAGE_STRING);
     else
-        return command->function(&line.options);
+        return is_driver ? log_driver_command(&driver, &line.options)
+                         : command->function(&line.options);
     return EXIT_GREEN;
 }
 

@@ -55,6 +55,8 @@ static const struct option_row table[] = {
      AT(selection.exact)},
     {"label", RUN | LIST | HUNT, "LABEL", "only tests that have this label; repeats", VALUE_LIST,
      AT(selection.labels), .rerun = RERUN_IF_SHARED},
+    {"exclude-label", RUN | LIST | HUNT, "LABEL", "leave out tests that have this label; repeats",
+     VALUE_LIST, AT(selection.excluded_labels), .rerun = RERUN_IF_SHARED},
     {"failed", RUN | LIST, NULL, "only the tests that last failed or did not run", VALUE_FLAG,
      AT(only_failed), .rerun = RERUN_NEVER},
     {"shard", RUN | LIST | HUNT, "K/N", "only the Kth of N parts; auto asks the CI system",

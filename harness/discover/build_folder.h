@@ -13,6 +13,7 @@ struct build_folder {
     char *path;
     char *top; /* The top folder of the build. `path` is this folder or one below it. */
     enum convention convention;
+    bool holds_sources; /* It may be the source tree too, so a walk goes on into it. */
     ARRAY_OF(struct build_test);
     struct string_list notices;
     struct {

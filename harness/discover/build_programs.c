@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "discover/build_dependencies.h"
+#include "discover/build_ids.h"
 #include "discover/outer_runner.h"
 #include "discover/recognise.h"
 
@@ -17,7 +18,8 @@ struct maker {
     struct map awaited;
     struct map folded;       /* The folded programs, by describe_start. */
     struct map folded_tests; /* The same, by describe_start and the test's key. */
-    struct string_list keys; /* Owns the keys of these two maps. */
+    struct map frameworks;   /* By path: a file's adapter, or that for any program. */
+    struct string_list keys; /* Owns the keys of these three maps. */
 };
 
 /* One test on its way to a program. */
@@ -33,18 +35,27 @@ static bool is_fixture(const struct build_test *test)
     return test->sets_up.count + test->cleans_up.count > 0;
 }
 
-static bool has_own_verdict(const struct build_test *test)
+static bool has_own_verdict(const struct build_test *test, const struct adapter *framework)
 {
-    return test->protocol || test->settings.expected_failure;
+    return (test->protocol && !framework->build.prints_tap) || test->settings.expected_failure ||
+           test->runs_whole;
 }
 
-/* Whether the test means no more than "all tests of this program pass". */
-static bool may_split(const struct maker *maker, const struct build_test *test)
+/* Automake's tests are tied for their order alone, and an earlier release split them regardless. */
+static bool is_tied(const struct maker *maker, const struct build_test *test)
 {
-    return test->settings.arguments.count == 0 && test->rules.skip_patterns.count == 0 &&
-           !verdict_rules_go_beyond_skipping(&test->rules) && !has_own_verdict(test) &&
-           !test->settings.skip && !is_fixture(test) &&
-           test->depends.count + test->needs.count == 0 && !map_get(&maker->awaited, test->name) &&
+    return maker->folder->convention != CONVENTION_AUTOMAKE &&
+           (test->depends.count + test->needs.count > 0 || map_get(&maker->awaited, test->name));
+}
+
+/* Whether the test means no more than "all these tests of this program pass". */
+static bool may_split(const struct maker *maker, const struct build_test *test,
+                      const struct adapter *framework)
+{
+    return adapter_takes_arguments(framework, &test->settings.arguments, 0) &&
+           test->rules.skip_patterns.count == 0 &&
+           !verdict_rules_go_beyond_skipping(&test->rules) && !has_own_verdict(test, framework) &&
+           !test->settings.skip && !is_tied(maker, test) &&
            !environment_steers_framework(&test->settings.environment);
 }
 
@@ -56,16 +67,33 @@ static void take_settings(const struct making *making, const struct settings *ow
         settings_apply(settings, &making->suite->settings);
 }
 
+static void move_into_build(const struct maker *maker, const struct making *making,
+                            struct program *program)
+{
+    const char *path = making->test->path_in_build;
+    if (!path || program->declared.new_name || path_is_within(maker->folder->top, making->path))
+        return;
+    program->declared.former_suite = xstrdup(program->id);
+    program_set_id(program, path);
+}
+
 static struct program *adopt(struct maker *maker, const struct making *making,
                              struct program *program, const struct settings *settings)
 {
-    program->declared.origin = xstrdup(maker->folder->path);
-    program->declared.name = xstrdup(making->test->name);
-    program->declared.convention = maker->folder->convention;
-    take_settings(making, settings, &program->declared.settings);
+    struct build_test *test = making->test;
+    struct declaration *declared = &program->declared;
+    declared->origin = xstrdup(maker->folder->path);
+    declared->name = xstrdup(test->path_in_build ? path_name(test->path_in_build) : test->name);
+    declared->convention = maker->folder->convention;
+    declared->whole = (struct whole_run){test->protocol, test->rules};
+    test->rules = (struct verdict_rules){0};
+    string_list_add_all(&declared->launcher, &test->launcher);
+    string_list_add_all(&declared->whole.launcher, &test->whole_launcher);
+    take_settings(making, settings, &declared->settings);
     if (making->suite && making->suite->name)
         program_rename(program, making->suite->path, making->suite->name);
     program_set_id(program, making->path ? making->path : maker->folder->top);
+    move_into_build(maker, making, program);
     ARRAY_PUSH(&maker->programs, program);
     return program;
 }
@@ -90,13 +118,31 @@ static const char *keep_key(struct maker *maker, char *key)
     return key;
 }
 
-static char *describe_start(const struct build_test *test, const struct settings *settings)
+/* Returns NULL if the program can only run whole. Thousands of tests may have one file. */
+static const struct adapter *framework_of(struct maker *maker, const struct making *making)
+{
+    const struct adapter *framework = making->framework;
+    if (!framework && making->path && !(framework = map_get(&maker->frameworks, making->path))) {
+        struct program *program = recognise(maker, making, NULL);
+        framework = program ? program->adapter : adapter_for_any_program();
+        framework = adapter_named(framework->name); /* It may have named a substitute. */
+        map_put(&maker->frameworks, keep_key(maker, xstrdup(making->path)), (void *)framework);
+        if (program)
+            program_free(program);
+    }
+    return framework && making->path && !framework->runs_whole ? framework : NULL;
+}
+
+static char *describe_start(const struct build_test *test, const struct settings *settings,
+                            bool is_strict)
 {
     const struct string_list *lists[] = {&settings->arguments, &settings->environment,
                                          &test->depends, &test->needs};
     struct buffer text = {0};
     text_add_shell_word(&text, test->path);
     text_add_shell_word(&text, settings->directory);
+    buffer_format(&text, "%s %d %zu", is_strict ? "!" : "", test->rules.has_skip_status,
+                  test->rules.skip_patterns.count * !is_strict);
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
         buffer_add_char(&text, '|');
         for (size_t j = 0; j < lists[i]->count; j++)
@@ -111,7 +157,7 @@ static struct program *fold_into(struct maker *maker, const struct making *makin
 {
     struct settings settings = making->test->settings;
     settings.arguments = single->arguments;
-    AUTO_FREE char *start = describe_start(making->test, &settings);
+    AUTO_FREE char *start = describe_start(making->test, &settings, single->must_be_listed);
     const char *test_key = keep_key(maker, xformat("%s|%s", start, single->key));
     struct program *program = map_get(&maker->folded, start);
     if (map_get(&maker->folded_tests, test_key))
@@ -124,30 +170,36 @@ static struct program *fold_into(struct maker *maker, const struct making *makin
             return NULL;
         map_put(&maker->folded, keep_key(maker, xstrdup(start)),
                 adopt(maker, making, program, &shared));
+        program->declared.may_run_whole = program->declared.was_whole = !single->must_be_listed;
     }
-    struct declared_test declared = {.key = xstrdup(single->key)};
+    struct declared_test declared = {.key = xstrdup(single->key),
+                                     .name = xstrdup(making->test->name)};
     take_settings(making, &settings, &declared.settings);
+    string_list_add_all(&declared.whole_arguments, &making->test->settings.arguments);
+    if (making->suite)
+        string_list_add_all(&declared.whole_arguments, &making->suite->settings.arguments);
     ARRAY_PUSH(&program->declared.tests, declared);
     map_put(&maker->folded_tests, test_key, program);
     return program;
 }
 
-static struct program *make_folded(struct maker *maker, const struct making *making)
+static struct program *make_folded(struct maker *maker, const struct making *making,
+                                   const struct adapter *framework)
 {
     const struct build_test *test = making->test;
     struct program *program = NULL;
-    if (!test->path || has_own_verdict(test) || is_fixture(test))
-        return NULL;
-    for (const struct adapter *const *adapter = adapters; !program && *adapter; adapter++) {
-        struct single_test single = {0};
-        if ((!making->framework || making->framework == *adapter) &&
-            (*adapter)->build.read_single_test &&
-            (*adapter)->build.read_single_test(&test->settings.arguments, &test->rules, &single))
-            program = fold_into(maker, making, *adapter, &single);
-        if (program && single.lost_property)
-            build_folder_cannot_honour(maker->folder, test, single.lost_property);
-        string_list_release(&single.arguments);
-    }
+    struct single_test single = {0};
+    if (!has_own_verdict(test, framework) && framework->build.read_single_test &&
+        framework->build.read_single_test(test->name, &test->settings.arguments, &test->rules,
+                                          &single) &&
+        (single.must_be_listed ||
+         (test->depends.count == 0 && !map_get(&maker->awaited, test->name) &&
+          !environment_steers_framework(&test->settings.environment))))
+        program = fold_into(maker, making, framework, &single);
+    if (program && single.lost_property)
+        build_folder_cannot_honour(maker->folder, test, single.lost_property);
+    free(single.key);
+    string_list_release(&single.arguments);
     return program;
 }
 
@@ -171,17 +223,19 @@ static void name_lost_rules(struct build_folder *folder, const struct build_test
             build_folder_cannot_honour(folder, test, lost[i].name);
 }
 
-static struct program *make_split(struct maker *maker, const struct making *making)
+static struct program *make_split(struct maker *maker, const struct making *making,
+                                  const struct adapter *framework)
 {
     const struct build_test *test = making->test;
-    if (making->framework ? making->framework->runs_whole || is_fixture(test)
-                          : !may_split(maker, test))
-        return NULL;
-    struct program *program = recognise(maker, making, making->framework);
+    struct program *program = making->framework || may_split(maker, test, framework)
+                                  ? recognise(maker, making, framework)
+                                  : NULL;
     if (!program)
         return NULL;
-    name_lost_rules(maker->folder, test);
+    if (making->framework)
+        name_lost_rules(maker->folder, test);
     program->declared.may_run_whole = !making->framework;
+    program->declared.was_whole = !making->framework && test->settings.arguments.count > 0;
     return adopt(maker, making, program, &test->settings);
 }
 
@@ -197,9 +251,12 @@ static struct program *make_whole(struct maker *maker, const struct making *maki
     if (!program)
         program = program_new(maker->discovery->root, test->path ? test->path : maker->folder->top);
     program->adapter = adapter;
-    program->declared.rules = test->rules;
-    test->rules = (struct verdict_rules){0};
-    return adopt(maker, making, program, &test->settings);
+    adopt(maker, making, program, &test->settings);
+    program->declared.whole.protocol = adapter;
+    if (adapter != test->protocol)
+        string_list_release(&program->declared.whole.launcher);
+    adapter_run_whole(program);
+    return program;
 }
 
 static bool is_excluded(const struct maker *maker, const char *path)
@@ -225,58 +282,10 @@ static void make_program(struct maker *maker, struct build_test *test)
     if (!is_fixture(test) &&
         (is_excluded(maker, path) || is_excluded(maker, test->settings.directory)))
         return;
-    if (!(test->program = make_folded(maker, &making)) &&
-        !(test->program = make_split(maker, &making)))
+    const struct adapter *framework = is_fixture(test) ? NULL : framework_of(maker, &making);
+    if (!framework || (!(test->program = make_folded(maker, &making, framework)) &&
+                       !(test->program = make_split(maker, &making, framework))))
         test->program = make_whole(maker, &making);
-}
-
-/* A file outside the build gives no stable id: its path may vary, and other builds may run it
- * too. */
-static bool is_built_here(const struct maker *maker, const struct program *program)
-{
-    AUTO_FREE char *path = discovery_file_spelling(maker->discovery->root, program->found.path);
-    return strcmp(path, maker->folder->top) != 0 && path_is_within(maker->folder->top, path);
-}
-
-static void qualify_id(const struct maker *maker, struct program *program, struct map *taken)
-{
-    const char *name = program->declared.name;
-    AUTO_FREE char *repaired = text_repaired_string(name);
-    if (!is_built_here(maker, program))
-        program_set_id(program, maker->folder->top);
-    AUTO_FREE char *start = program->id;
-    const char *prefix = strcmp(start, ".") == 0 ? "" : start;
-    program->id = xformat("%s@%s", prefix, repaired);
-    for (size_t copy = 2; map_get(taken, program->id); copy++) {
-        free(program->id);
-        program->id = xformat("%s@%s#%zu", prefix, repaired, copy);
-    }
-    map_put(taken, program->id, program);
-}
-
-/* A file's path is the id of its only program, or else of the folded one with the most tests. The
- * other programs get "@NAME" added. */
-static void give_ids(const struct maker *maker)
-{
-    AUTO_MAP heirs = {0};
-    AUTO_MAP shared = {0};
-    AUTO_MAP taken = {0};
-    AUTO_FREE bool *keeps_path = xcalloc(maker->programs.count, sizeof *keeps_path);
-    for (size_t i = 0; i < maker->programs.count; i++) {
-        struct program *program = maker->programs.items[i], *heir = map_get(&heirs, program->id);
-        if (heir)
-            map_put(&shared, program->id, program);
-        if (!heir || program->declared.tests.count > heir->declared.tests.count)
-            map_put(&heirs, program->id, program);
-    }
-    for (size_t i = 0; i < maker->programs.count; i++) {
-        const struct program *program = maker->programs.items[i];
-        keeps_path[i] = is_built_here(maker, program) && map_get(&heirs, program->id) == program &&
-                        (program->declared.tests.count > 0 || !map_get(&shared, program->id));
-    }
-    for (size_t i = 0; i < maker->programs.count; i++)
-        if (!keeps_path[i])
-            qualify_id(maker, maker->programs.items[i], &taken);
 }
 
 static int compare_cost(const void *left, const void *right)
@@ -301,13 +310,14 @@ bool build_programs_add(struct discovery *discovery, const struct config *config
     ARRAY_SORT(&tests, compare_cost);
     for (size_t i = 0; i < tests.count; i++)
         make_program(&maker, tests.items[i]);
-    give_ids(&maker);
+    build_ids_give(discovery->root, folder, &maker.programs);
     for (size_t i = 0; i < maker.programs.count; i++)
         ARRAY_PUSH(programs, maker.programs.items[i]);
     free(tests.items);
     free(maker.programs.items);
     map_release(&maker.awaited);
     map_release(&maker.folded);
+    map_release(&maker.frameworks);
     map_release(&maker.folded_tests);
     string_list_release(&maker.keys);
     return build_dependencies_link(folder, error);

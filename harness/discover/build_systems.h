@@ -3,7 +3,16 @@
 
 #include "discover/build_folder.h"
 
-/* Sets `*folder` to NULL if `path` is not a build folder, or declares no test. `limit_us` limits
- * any tool that is run to list the tests. */
-MUST_CHECK bool build_folder_read(const char *path, int64_t limit_us, struct build_folder **folder,
+struct build_system;
+
+/* The system that has configured this folder, or NULL. */
+const struct build_system *build_system_of(const char *folder);
+
+/* Sets `*folder` to NULL if `path` declares no test. `limit_us` limits any tool that is run to list
+ * the tests. */
+MUST_CHECK bool build_folder_read(const struct build_system *system, const char *path,
+                                  int64_t limit_us, struct build_folder **folder,
                                   struct error *error);
+
+/* Whether reading a folder covers all those below it, even if it declares no test. */
+bool build_system_reads_subfolders(const struct build_system *system);

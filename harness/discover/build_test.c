@@ -65,6 +65,9 @@ void build_test_release(struct build_test *test)
     verdict_rules_release(&test->rules);
     free(test->name);
     free(test->path);
+    free(test->path_in_build);
+    string_list_release(&test->launcher);
+    string_list_release(&test->whole_launcher);
     settings_release(&test->settings);
     string_list_release(&test->depends);
     string_list_release(&test->needs);

@@ -12,7 +12,11 @@
 
 struct build_test {
     char *name;
-    char *path; /* The program to run, or NULL if the build system cannot find it. */
+    char *path;          /* The program to run, or NULL if the build system cannot find it. */
+    char *path_in_build; /* NULL, or what gives it its id and name although it lies elsewhere. */
+    struct string_list launcher,
+        whole_launcher; /* As in struct declaration and struct whole_run. */
+    bool runs_whole;    /* Whatever framework it has. */
     struct settings settings;
     struct verdict_rules rules;
     const struct adapter *protocol; /* If set, it judges the output, not the exit status. */

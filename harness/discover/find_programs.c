@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "discover/build_programs.h"
 #include "discover/outer_runner.h"
+#include "discover/passed_over.h"
 #include "discover/recognise.h"
 
 #include <stdlib.h>
@@ -28,9 +29,7 @@ struct search {
     struct {
         ARRAY_OF(struct absorber);
     } absorbers;
-    size_t passed_over; /* Executable files that are not suites. */
-    struct string_list
-        passed_over_tests; /* The *.t files among the others, which prove would run. */
+    struct passed_over passed_over;
 };
 
 /* Keeps frameworks that walk the folders above `path` out of it. */
@@ -145,7 +144,8 @@ static bool is_claimed_by_argument(const struct search *search, const struct fou
 /* What a build folder runs, even from the source tree, must not run a second time. */
 static void claim_files(struct search *search, const struct build_folder *build)
 {
-    take_path(search, build->path);
+    if (!build->holds_sources)
+        take_path(search, build->path);
     for (size_t i = 0; i < build->count; i++) {
         const struct build_test *test = &build->items[i];
         const struct settings *settings = &test->settings;
@@ -228,6 +228,17 @@ static bool is_configured_file(const struct config *config, const char *path)
     return false;
 }
 
+static void pass_over(struct search *search, const char *path)
+{
+    AUTO_FREE char *id = path_from(search->discovery.root, path);
+    if (search->discovery.unsplit_framework)
+        passed_over_add_unsplit(&search->passed_over, search->discovery.unsplit_framework, id);
+    else if (text_ends_with(path, ".t"))
+        string_list_add(&search->passed_over.prove_tests, id);
+    else
+        search->passed_over.executables += access(path, X_OK) == 0;
+}
+
 static bool add_found_file(struct search *search, const struct found_file *file,
                            struct error *error)
 {
@@ -242,15 +253,17 @@ static bool add_found_file(struct search *search, const struct found_file *file,
         AUTO_FREE char *shown = path_from(here, file->path);
         return error_set(error, "%s " NOT_A_SUITE, shown);
     }
-    if (!program && text_ends_with(file->path, ".t"))
-        string_list_add_owned(&search->passed_over_tests,
-                              path_from(search->discovery.root, file->path));
-    else if (!program)
-        search->passed_over += access(file->path, X_OK) == 0;
-    else if (discovery_is_first_sight(&search->discovery, file->path))
-        add_program(search, program, suite);
-    else
+    if (!program) {
+        if (!file->is_undeclared)
+            pass_over(search, file->path);
+    } else if (!discovery_is_first_sight(&search->discovery, file->path)) {
         program_free(program);
+    } else if (file->is_undeclared && !suite && !program->adapter->source_suffix) {
+        string_list_add(&search->passed_over.undeclared, program->id);
+        program_free(program);
+    } else {
+        add_program(search, program, suite);
+    }
     return true;
 }
 
@@ -291,22 +304,6 @@ static bool check_names(const struct search *search, struct error *error)
     return true;
 }
 
-static void describe_passed_over(const struct search *search, struct buffer *out)
-{
-    const struct string_list *tests = &search->passed_over_tests;
-    if (search->passed_over > 0)
-        buffer_format(out, "passed over %zu executable file%s%s", search->passed_over,
-                      search->passed_over == 1 ? " that is not a test suite"
-                                               : "s that are not test suites",
-                      tests->count > 0 ? "; " : "");
-    if (tests->count == 0)
-        return;
-    buffer_format(out, "passed over %zu *.t file%s that prove would run: ", tests->count,
-                  text_plural(tests->count));
-    text_add_some(out, tests);
-    buffer_add_text(out, "; name a file to run it, or exclude it");
-}
-
 static void search_release(struct search *search)
 {
     discovery_release(&search->discovery);
@@ -316,7 +313,7 @@ static void search_release(struct search *search)
     map_release(&search->passed_by_build);
     string_list_release(&search->spellings);
     string_list_release(&search->folders_run);
-    string_list_release(&search->passed_over_tests);
+    passed_over_release(&search->passed_over);
 }
 
 bool find_programs(const struct find_request *request, struct config *config,
@@ -332,7 +329,7 @@ bool find_programs(const struct find_request *request, struct config *config,
                             .programs = programs,
                             .is_chosen = xcalloc(config->suites.count, sizeof(bool))};
     AUTO_STRING_LIST paths = {0};
-    AUTO_BUFFER passed_over = {0};
+    AUTO_STRING_LIST passed_over = {0};
     outer_runner_hide_variables(notices);
     string_list_add_all(&paths, operands->count > 0 ? operands : &config->paths);
     if (paths.count == 0)
@@ -341,11 +338,13 @@ bool find_programs(const struct find_request *request, struct config *config,
         !make_programs(&search, notices, error) || !check_names(&search, error))
         return false;
     string_list_add_all(notices, &search.discovery.warnings);
-    describe_passed_over(&search, &passed_over);
-    if (passed_over.length > 0)
-        string_list_add(notices, passed_over.data);
-    return programs->count > 0 ||
-           error_set(error, "found no test suite in %s%s%s%s", paths.items[0],
-                     paths.count > 1 ? " or the other paths" : "",
-                     passed_over.length > 0 ? "; " : "", buffer_text(&passed_over));
+    passed_over_describe(&search.passed_over, &passed_over);
+    string_list_add_all(notices, &passed_over);
+    if (programs->count > 0)
+        return true;
+    error_set(error, "found no test suite in %s%s", paths.items[0],
+              paths.count > 1 ? " or the other paths" : "");
+    for (size_t i = 0; i < passed_over.count; i++)
+        error_set(error, "%s; %s", error->message, passed_over.items[i]);
+    return false;
 }

@@ -33,3 +33,12 @@ bool environment_steers_framework(const struct string_list *environment)
     }
     return false;
 }
+
+bool code_steers_framework(const char *code)
+{
+    AUTO_FREE char *copy = xstrdup(code);
+    AUTO_STRING_LIST words = {0};
+    for (char *rest = copy, *word; (word = strsep(&rest, " \t\n=;&"));)
+        string_list_add(&words, word);
+    return string_list_has(&words, "TMPDIR") || environment_steers_framework(&words);
+}

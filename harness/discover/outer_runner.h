@@ -9,3 +9,6 @@ void outer_runner_hide_variables(struct string_list *notices);
 
 /* Whether the changes to an environment set one of them, or any other variable of a framework. */
 bool environment_steers_framework(const struct string_list *environment);
+
+/* Whether shell code names such a variable, or TMPDIR, which a fork gets anew. */
+bool code_steers_framework(const char *code);

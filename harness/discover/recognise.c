@@ -79,6 +79,7 @@ struct program *discovery_recognise(struct discovery *discovery, const struct fo
     struct error error;
     AUTO_FREE char *folder = path_folder(path);
     AUTO_FREE char *wrapped = xformat("%s/.libs/%s", folder, path_name(path));
+    discovery->unsplit_framework = NULL;
     if (!candidate_open(&file, path, &error)) {
         if (found->named || access(path, X_OK) == 0)
             string_list_add(&discovery->warnings, error.message);
@@ -94,6 +95,8 @@ struct program *discovery_recognise(struct discovery *discovery, const struct fo
     file.operand_is_default = found->operand_is_default;
     file.excludes = found->excludes;
     struct program *program = offer(discovery, found, &file);
+    if (!program)
+        discovery->unsplit_framework = adapter_name_unsplit_framework(&file);
     AUTO_FREE char *outside = path_without_libs(path);
     candidate_close(&file);
     if (program && outside && program->found.inputs.count == 0)

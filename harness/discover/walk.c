@@ -70,12 +70,21 @@ static bool is_foreign_folder(const char *path)
            path_exists_in(path, "conda-meta");
 }
 
+/* Where a walk is. */
+struct position {
+    const char *operand;
+    const struct build_system *system_above; /* It has been asked about a folder above, or NULL. */
+    bool is_in_build;
+};
+
 /* Takes over the build folder, which may be NULL. */
-static void add_found(struct discovery *discovery, const char *path, const char *operand,
+static void add_found(struct discovery *discovery, const char *path, struct position position,
                       struct build_folder *build)
 {
+    const char *operand = position.operand;
     ARRAY_PUSH(&discovery->found,
                (struct found_file){.path = discovery_file_spelling(discovery->root, path),
+                                   .is_undeclared = position.is_in_build,
                                    .named = !operand,
                                    .operand = operand,
                                    .operand_is_default = operand && discovery->path_is_default,
@@ -83,24 +92,31 @@ static void add_found(struct discovery *discovery, const char *path, const char 
 }
 
 /* A folder inside the operand that cannot be read is only worth a warning. */
-static bool walk(struct discovery *discovery, const char *path, const char *operand,
+static bool walk(struct discovery *discovery, const char *path, struct position position,
                  struct error *error)
 {
     AUTO_FREE char *spelling = discovery_spelling(discovery->root, path);
     AUTO_STRING_LIST entries = {0};
-    struct build_folder *build;
+    struct build_folder *build = NULL;
     if (!discovery_is_first_sight(discovery, spelling))
         return true;
-    if (!build_folder_read(spelling, discovery->list_timeout_us, &build, error))
+    const struct build_system *system = build_system_of(spelling);
+    bool is_covered = system == position.system_above && !path_exists_in(spelling, "config.status");
+    if (system && !is_covered &&
+        !build_folder_read(system, spelling, discovery->list_timeout_us, &build, error))
         return false;
+    if (system && build_system_reads_subfolders(system))
+        position.system_above = system;
     if (build) {
-        add_found(discovery, spelling, operand, build);
-        return true;
+        add_found(discovery, spelling, position, build);
+        position.is_in_build = true;
+        if (!build->holds_sources)
+            return true;
     }
     if (!file_list_folder(spelling, &entries)) {
         error_set_errno(error, "cannot read the folder %s", spelling);
         string_list_add(&discovery->warnings, error->message);
-        return path != operand;
+        return path != position.operand;
     }
     for (size_t i = 0; i < entries.count; i++) {
         AUTO_FREE char *entry = path_join(spelling, entries.items[i]);
@@ -108,10 +124,10 @@ static bool walk(struct discovery *discovery, const char *path, const char *oper
         if (stat(entry, &status) < 0 || discovery_excludes(discovery, entry))
             continue;
         if (S_ISDIR(status.st_mode) && !is_foreign_folder(entry) &&
-            !walk(discovery, entry, operand, error))
+            !walk(discovery, entry, position, error))
             return false;
         if (S_ISREG(status.st_mode))
-            add_found(discovery, entry, operand, NULL);
+            add_found(discovery, entry, position, NULL);
     }
     return true;
 }
@@ -126,27 +142,25 @@ bool discovery_add_path(struct discovery *discovery, const char *path, struct er
     if (S_ISDIR(status.st_mode)) {
         char *operand = discovery_spelling(discovery->root, path);
         string_list_add_owned(&discovery->operands, operand);
-        return walk(discovery, operand, operand, error);
+        return walk(discovery, operand, (struct position){operand}, error);
     }
     if (access(path, R_OK) < 0)
         return error_set_errno(error, "cannot read %s", path);
     if (!S_ISREG(status.st_mode))
         return error_set(error, "%s " NOT_A_SUITE, path);
-    add_found(discovery, path, NULL, NULL);
+    add_found(discovery, path, (struct position){0}, NULL);
     return true;
 }
 
 void discovery_release(struct discovery *discovery)
 {
-    for (size_t i = 0; i < discovery->seen.capacity; i++)
-        free(discovery->seen.entries[i].value);
     for (size_t i = 0; i < discovery->found.count; i++) {
         free(discovery->found.items[i].path);
         if (discovery->found.items[i].build)
             build_folder_free(discovery->found.items[i].build);
     }
     free(discovery->found.items);
-    map_release(&discovery->seen);
+    map_release_with_values(&discovery->seen);
     string_list_release(&discovery->warnings);
     string_list_release(&discovery->operands);
 }

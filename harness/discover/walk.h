@@ -1,5 +1,5 @@
-/* Finding suites by reading files. Nothing here executes a file that it finds, though a CMake build
- * folder is read through ctest. */
+/* Finding suites by reading files. Nothing here executes a file that it finds, though build folders
+ * are read through ctest and make. */
 #pragma once
 
 #include "discover/build_folder.h"
@@ -10,7 +10,8 @@
 struct found_file {
     char *path;
     struct build_folder *build;
-    bool named; /* These four are as in struct candidate. */
+    bool is_undeclared; /* It lies in a build folder, and need not be among the tests of that. */
+    bool named;         /* These four are as in struct candidate. */
     const char *operand;
     bool operand_is_default;
     const struct string_list *excludes;
@@ -31,9 +32,11 @@ struct discovery {
     } found;
     struct string_list operands, warnings;
     struct map seen;
+    const char *unsplit_framework; /* Of the last file that was not recognised, or NULL. */
 };
 
-/* Adds to `found` what is at or below a path that the user named. A walk ends at a build folder. */
+/* Adds to `found` what is at or below a path that the user named. A walk ends at a build folder,
+ * unless that holds sources. */
 MUST_CHECK bool discovery_add_path(struct discovery *discovery, const char *path,
                                    struct error *error);
 

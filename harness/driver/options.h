@@ -30,6 +30,10 @@ struct options {
     struct report_options reports;
     bool verbose, debug, no_capture;
 
+    /* As a LOG_DRIVER */
+    struct reporter *observer; /* It gets every event. May be NULL. */
+    bool keeps_no_record;
+
     /* hunt and bisect */
     int64_t budget_us;
     const char *reset, *from;

@@ -58,6 +58,8 @@ static void report(struct reporter *reporter, const struct event *event)
     if (!run->list_only)
         reports_follow(&run->reports, event);
     results_follow(&run->results, event);
+    if (run->options->observer)
+        run->options->observer->report(run->options->observer, event);
     left_out_follow(&run->left_out, event);
     split_families_follow(&run->options->selection, event);
     if (event->kind == EVENT_SUITE_LISTED)
@@ -72,6 +74,11 @@ PRINTF_LIKE(2, 3) static void notify(struct run *run, const char *format, ...)
 {
     FORMAT_ARGUMENTS(format);
     report(&run->reporter, &(struct event){EVENT_NOTICE, .text = formatted});
+}
+
+static bool is_recorded(const struct run *run)
+{
+    return !run->list_only && !run->options->keeps_no_record;
 }
 
 static void start_journal(struct run *run)
@@ -93,7 +100,7 @@ static void start(struct run *run, const struct runner *runner)
     run->left_out = (struct left_out){&run->workspace, &run->scope};
     for (size_t i = 0; i < run->scope.programs.count; i++)
         map_put(&run->unreached, run->scope.programs.items[i]->id, run->scope.programs.items[i]);
-    if (!run->list_only)
+    if (is_recorded(run))
         start_journal(run);
     report(&run->reporter, &(struct event){EVENT_RUN_STARTED, .run = &run->summary,
                                            .count = run->scope.programs.count});
@@ -262,7 +269,7 @@ static int run_workspace(struct run *run)
     int status = tally_is_red(&run->results.tally, run->summary.fail_flaky) ? EXIT_RED : EXIT_GREEN;
     if (signal_number || !trustworthy)
         status = signal_number ? EXIT_SIGNAL_BASE + signal_number : EXIT_NO_ANSWER;
-    if (!run->list_only && !run->journal.is_open && status != EXIT_GREEN &&
+    if (is_recorded(run) && !run->journal.is_open && status != EXIT_GREEN &&
         !store_note_unrecorded_failure(run->workspace.root))
         notify(run, "--failed will not know of this run's failures, since they could be recorded "
                     "neither in .harness nor in $XDG_STATE_HOME");

@@ -1,5 +1,6 @@
 #include "driver/scope.h"
 
+#include "plan/entry.h"
 #include "store/folder.h"
 #include "store/results_reader.h"
 
@@ -37,6 +38,7 @@ static bool read_timings(struct scope *scope, struct workspace *workspace, struc
     struct timings_source source = {&scope->timings, &workspace->options->selection};
     if (!results_read(workspace->options->timings, &visitor, &source, NULL, error))
         return error_set(error, "--timings: %s", error->message);
+    entry_update_timings(&scope->timings, &workspace->programs);
     AUTO_MAP timed = {0};
     for (size_t i = 0; i < scope->timings.suites.count; i++)
         map_put(&timed, timed_suite_program(scope->timings.suites.items[i]), scope);
@@ -118,10 +120,12 @@ bool scope_open(struct scope *scope, struct workspace *workspace, struct run_sum
     if (!plan_shard(scope, workspace, &run->shard, error))
         return false;
     /* The folder comes first, so that even the first run leaves a history. */
-    if (!list_only)
+    bool is_recorded = !list_only && !workspace->options->keeps_no_record;
+    if (is_recorded)
         store_make_folder(workspace->root, NULL);
-    if (!list_only || scope->only_failed)
-        store_load_history(workspace->root, !list_only, &scope->history, &workspace->notices);
+    if (is_recorded || scope->only_failed)
+        store_load_history(workspace->root, is_recorded, &scope->history, &workspace->notices);
+    history_index(&scope->history, &workspace->programs);
     if (scope->only_failed && !check_history(scope, workspace, error))
         return false;
     choose_programs(scope, workspace, &run->shard);

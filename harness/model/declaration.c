@@ -27,10 +27,18 @@ void declaration_release(struct declaration *declared)
 {
     for (size_t i = 0; i < declared->tests.count; i++) {
         free(declared->tests.items[i].key);
+        free(declared->tests.items[i].name);
+        free(declared->tests.items[i].former_suite);
+        string_list_release(&declared->tests.items[i].whole_arguments);
         settings_release(&declared->tests.items[i].settings);
     }
     free(declared->tests.items);
     free(declared->origin);
+    free(declared->former_suite);
+    free(declared->folder_id);
+    string_list_release(&declared->launcher);
+    string_list_release(&declared->whole.launcher);
+    verdict_rules_release(&declared->whole.rules);
     free(declared->name);
     free(declared->renamed_path);
     free(declared->new_name);

@@ -3,6 +3,8 @@
 
 #include "model/settings.h"
 
+struct adapter;
+
 struct program_list {
     ARRAY_OF(struct program *);
 };
@@ -17,7 +19,7 @@ enum convention {
 /* What a build system adds to its convention for one program. Valid when zeroed. */
 struct verdict_rules {
     int64_t pass_status, skip_status;
-    bool has_skip_status;
+    bool has_skip_status, has_no_hard_errors;
     struct string_list pass_patterns, fail_patterns, skip_patterns; /* See base/cmake_regex.h. */
     struct string_list required_files;                              /* Absolute. */
     char *obstacle; /* Why the program cannot be run at all, or NULL. */
@@ -40,6 +42,15 @@ void verdict_rules_release(struct verdict_rules *rules);
 struct declared_test {
     char *key;
     struct settings settings;
+    char *name, *former_suite; /* As in struct declaration. */
+    struct string_list whole_arguments;
+};
+
+/* What changes if a program has to run whole after all. Valid when zeroed. */
+struct whole_run {
+    const struct adapter *protocol; /* May be NULL. */
+    struct verdict_rules rules;
+    struct string_list launcher; /* If it has another one then. */
 };
 
 /* Valid when zeroed. */
@@ -50,7 +61,12 @@ struct declaration {
     struct settings settings;
     enum convention convention;
     struct verdict_rules rules;
-    bool may_run_whole; /* It is run as one test if its tests cannot be listed. */
+    struct string_list launcher; /* The words that come before the command of each new process. */
+    bool may_run_whole;          /* The build system's own command runs if it cannot be listed. */
+    struct whole_run whole;
+    bool was_whole;     /* An earlier release did not split it. */
+    char *former_suite; /* The id that it had then, if that was another. */
+    char *folder_id;    /* Of its build folder, if that has many programs. */
 
     /* If there are any, these tests are the only ones to run. */
     struct {

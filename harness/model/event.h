@@ -26,7 +26,7 @@ struct event {
     const struct result *result;
     const struct suite_error *error;
     const struct tally *tally;
-    const char *text;
+    const char *text; /* With EVENT_SUITE_FINISHED: NULL, or the id of its large build folder. */
     bool is_restated; /* The results say it in another way, so the notice is not kept in them. */
     size_t count;
     int64_t duration_us;

@@ -13,6 +13,12 @@ void launch_fall_back(struct launch *launch, enum launch_mode mode, enum fallbac
     launch->detail = detail ? text_repaired_string(detail) : NULL;
 }
 
+void launch_ask_for_whole(struct launch *launch, const char *reason)
+{
+    launch_fall_back(launch, LAUNCH_BARE, FALLBACK_WHOLE, reason);
+    launch->after_listing = RUN_WHOLE;
+}
+
 char *launch_explain(const struct launch *launch)
 {
     static const char *const formats[] = {
@@ -23,7 +29,7 @@ char *launch_explain(const struct launch *launch)
         [FALLBACK_OTHER_AGENT] = "its agent is from another harness",
         [FALLBACK_SERVER_DIED] = "its fork server kept dying",
         [FALLBACK_START_FILES] = "its tests change files that it makes when it starts",
-        [FALLBACK_UNLISTED] = "it lists no %s tests, so it runs whole",
+        [FALLBACK_WHOLE] = "%s, so it runs whole",
         [FALLBACK_REFUSED] = "%s",
     };
     return launch->fallback ? xformat(formats[launch->fallback], launch->detail) : NULL;

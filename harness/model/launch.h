@@ -19,15 +19,15 @@ enum fallback {
     FALLBACK_OTHER_AGENT,
     FALLBACK_SERVER_DIED,
     FALLBACK_START_FILES,
-    FALLBACK_UNLISTED, /* The detail names the framework. */
-    FALLBACK_REFUSED,  /* The adapter or the agent decided so, and the detail says why. */
+    FALLBACK_WHOLE,   /* The detail says why. */
+    FALLBACK_REFUSED, /* The adapter or the agent decided so, and the detail says why. */
 };
 
 /* What an adapter can ask for when it fails a listing. */
 enum after_listing {
     KEEP_LISTING_ERROR,
     LIST_AGAIN, /* It has learnt something, and its next request differs. */
-    RUN_WHOLE,  /* The program becomes one test. The adapter has called launch_fall_back. */
+    RUN_WHOLE,  /* The program becomes one test. See launch_ask_for_whole. */
 };
 
 /* What a forked test does with the exit handlers from before the fork. */
@@ -51,6 +51,10 @@ struct launch {
 /* `detail` may be NULL. */
 void launch_fall_back(struct launch *launch, enum launch_mode mode, enum fallback fallback,
                       const char *detail);
+
+/* Has the program run as one test, in place of a listing or after one that fails. `reason` is a
+ * phrase to follow "because". */
+void launch_ask_for_whole(struct launch *launch, const char *reason);
 
 /* Why it is not forked, as a phrase to follow "because", or NULL. The caller frees it. */
 char *launch_explain(const struct launch *launch);

@@ -88,6 +88,13 @@ struct test *suite_add_test(struct suite *suite, const char *key, const char *na
     return test;
 }
 
+struct settings *test_own_settings(struct test *test)
+{
+    if (!test->own_settings)
+        test->own_settings = xcalloc(1, sizeof *test->own_settings);
+    return test->own_settings;
+}
+
 struct step *program_add_step(struct program *program, struct step *before, const char *name)
 {
     struct step *step = xcalloc(1, sizeof *step);
@@ -110,6 +117,9 @@ void program_forget_listing(struct program *program)
         free(test->key);
         free(test->location);
         free(test->worker_group);
+        if (test->own_settings)
+            settings_release(test->own_settings);
+        free(test->own_settings);
         free(test);
     }
     for (size_t i = 0; i < program->listed.suites.count; i++) {
@@ -125,9 +135,25 @@ void program_forget_listing(struct program *program)
 
 void program_list_whole(struct program *program)
 {
-    const char *name = program->declared.name;
-    suite_add_test(program_suite(program, NULL), name ? name : path_name(program->found.path),
-                   NULL);
+    const struct declaration *declared = &program->declared;
+    struct suite *suite = program_suite(program, NULL);
+    for (size_t i = 0; i < declared->tests.count; i++)
+        suite_add_test(suite, declared->tests.items[i].key, declared->tests.items[i].name);
+    if (declared->tests.count == 0)
+        suite_add_test(suite, declared->name ? declared->name : path_name(program->found.path),
+                       NULL);
+}
+
+const struct declared_test *program_find_unlisted(const struct program *program)
+{
+    const struct declaration *declared = &program->declared;
+    AUTO_MAP listed = {0};
+    for (size_t i = 0; declared->tests.count > 0 && i < program->listed.tests.count; i++)
+        map_put(&listed, program->listed.tests.items[i]->key, program->listed.tests.items[i]);
+    for (size_t i = 0; i < declared->tests.count; i++)
+        if (!map_get(&listed, declared->tests.items[i].key))
+            return &declared->tests.items[i];
+    return NULL;
 }
 
 void program_add_caveat(struct program *program, const char *text)

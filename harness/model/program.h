@@ -13,13 +13,17 @@ enum {
 
 #define TOO_MANY_TESTS "there are more tests than the limit of 2,000,000 in a run"
 
-struct adapter;
 struct program;
 
 struct suite {
     char *id;
     char *path; /* Absolute: what to name on a command line to get this suite. */
     struct program *program;
+};
+
+/* See plan/entry.h. Either may be NULL. */
+struct entry {
+    const char *name, *former_suite;
 };
 
 struct test {
@@ -31,11 +35,14 @@ struct test {
     int64_t timeout_us; /* Its own limit, or 0. */
     /* For a framework that selects by number: this is the Nth, from 1, of so many tests. */
     unsigned ordinal, ordinal_count;
-    struct step *step;    /* The last step of its set-up, or NULL. */
-    char *worker_group;   /* NULL, or the name of the tests that must all run on one worker. */
-    bool has_unsteady_id; /* See family.h. */
+    unsigned allowed_failures; /* For a framework that counts failed assertions. */
+    struct step *step;         /* The last step of its set-up, or NULL. */
+    char *worker_group;        /* NULL, or the name of the tests that must all run on one worker. */
+    bool has_unsteady_id;      /* See family.h. */
     struct suite *suite;
-    const struct settings *settings; /* The program's settings, unless the test has its own. */
+    struct entry entry;
+    struct settings *own_settings;   /* What its framework says, such as labels. May be NULL. */
+    const struct settings *settings; /* The program's settings, unless others apply to the test. */
 };
 
 struct test_list {
@@ -107,8 +114,11 @@ void program_set_id(struct program *program, const char *path);
 /* Puts `name` in place of the file or folder `path`, in the ids of the program and its suites. */
 void program_rename(struct program *program, const char *path, const char *name);
 
-/* Lists the one test of a program that is run whole. */
+/* Lists the one test of a program that is run whole, or one for each of its declared tests. */
 void program_list_whole(struct program *program);
+
+/* The first of its declared tests that it has not listed, or NULL. */
+const struct declared_test *program_find_unlisted(const struct program *program);
 
 /* The summary gives each caveat once, after the program's id and a colon. */
 void program_add_caveat(struct program *program, const char *text);
@@ -120,6 +130,9 @@ struct suite *program_suite(struct program *program, const char *path);
 
 /* Adds a test in declared order. `name` may be NULL if it is the key. */
 struct test *suite_add_test(struct suite *suite, const char *key, const char *name);
+
+/* Makes them on first use. */
+struct settings *test_own_settings(struct test *test);
 
 /* `before` may be NULL. */
 struct step *program_add_step(struct program *program, struct step *before, const char *name);

@@ -50,8 +50,8 @@ void verdict_join(struct completion *completion, const struct process_end *end,
     struct buffer *message = &completion->message;
     attempt->status = judge(completion, end);
     attempt->is_hard_error = completion->is_hard_error || end->kind == END_NOT_STARTED;
-    if (attempt->status == STATUS_CRASHED && end->kind == END_SIGNALED)
-        attempt->signal = (int)end->value;
+    if (attempt->status == STATUS_CRASHED)
+        attempt->signal = end->kind == END_SIGNALED ? (int)end->value : completion->signal;
     while (message->length > 0 && message->data[message->length - 1] == '\n')
         buffer_set_length(message, message->length - 1);
     if (message->length > 0)

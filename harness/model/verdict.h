@@ -9,7 +9,8 @@
 struct completion {
     bool begun, ended;
     size_t sequence;    /* How many tests of the process began before it. */
-    enum status status; /* Passed, failed, skipped or xfailed. Failed may be set before the end. */
+    enum status status; /* Failed may be set before the end. */
+    int signal;         /* If it crashed, what its framework caught, or 0. */
     bool explains_exit; /* The adapter has already judged the exit status. */
     bool is_hard_error; /* A failure stays one even if the test is expected to fail. */
     bool expects_end;   /* The test declared `expected_end`, and got to where that counts. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/family.h"
 #include "model/order.h"
+#include "plan/entry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -173,8 +174,9 @@ bool history_suite_is_due(const struct timed_suite *suite)
     return suite->is_unfinished;
 }
 
-void history_index(struct history *history)
+void history_index(struct history *history, const struct program_list *programs)
 {
+    entry_update_timings(&history->timings, programs);
     for (size_t i = 0; i < history->timings.suites.count; i++) {
         const struct timed_suite *suite = history->timings.suites.items[i];
         struct past_program *program =
@@ -308,7 +310,8 @@ void history_add_due_but_unlisted(const struct history *history,
         const struct program *program = map_get(&here, timed_suite_program(suite));
         for (size_t j = 0; program && j < suite->tests.count; j++)
             if (is_due(suite->tests.items[j]) &&
-                !map_get(&program->listed.tests_by_id, suite->tests.items[j]->id))
+                !map_get(&program->listed.tests_by_id, suite->tests.items[j]->id) &&
+                !entry_matches(entry_of_program(program), suite->tests.items[j]->id, text_equals))
                 string_list_add(ids, suite->tests.items[j]->id);
     }
 }

@@ -25,7 +25,7 @@ void history_note_unfinished(struct history *history, const char *suite_or_progr
 void history_note_gap(struct history *history);
 
 /* Call it once, after the learning and before the questions below. */
-void history_index(struct history *history);
+void history_index(struct history *history, const struct program_list *programs);
 
 /* Higher for what should start sooner: last time's failures, and then the longest. */
 int64_t history_test_priority(const struct history *history, const struct test *test);

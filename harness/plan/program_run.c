@@ -241,7 +241,8 @@ void program_run_finish(struct program_run *run, const char *output)
         note_isolation(run, &suite->summary);
         suite->summary.output = i == 0 ? xstrdup_optional(output) : NULL;
         report(run, (struct event){EVENT_SUITE_FINISHED, .suite = &suite->summary,
-                                   .tally = &suite->tally, .duration_us = suite->duration_us});
+                                   .tally = &suite->tally, .duration_us = suite->duration_us,
+                                   .text = run->program->declared.folder_id});
         suite_summary_release(&suite->summary);
     }
 

@@ -1,8 +1,10 @@
 #include "plan/rules.h"
 
+#include "adapter/adapter.h"
 #include "base/buffer.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/entry.h"
 #include "plan/select.h"
 
 #include <stdlib.h>
@@ -33,10 +35,12 @@ static bool rule_covers(const struct rule *rule, const struct program *program)
 }
 
 static void combine(const struct rules *rules, const bool *applies, const struct settings *declared,
-                    struct settings *settings)
+                    const struct settings *own, struct settings *settings)
 {
     settings_apply(settings, &defaults);
     settings_apply(settings, declared);
+    if (own)
+        settings_apply(settings, own);
     for (size_t i = 0; i < rules->count; i++)
         if (applies[i])
             settings_apply(settings, &rules->items[i].settings);
@@ -55,7 +59,11 @@ void rules_apply_to_program(const struct rules *rules, struct program *program)
 {
     AUTO_FREE bool *covers = covering_rules(rules, program);
     settings_release(&program->settings);
-    combine(rules, covers, &program->declared.settings, &program->settings);
+    combine(rules, covers, &program->declared.settings, NULL, &program->settings);
+    /* To an earlier release this meant that the program fails, not that each of its tests does. */
+    if (program->settings.expected_failure && !program->adapter->runs_whole &&
+        entry_of_program(program).former_suite)
+        launch_ask_for_whole(&program->launch, "it is expected to fail");
 }
 
 static void apply_to_test(struct rules *rules, const bool *covers, const struct settings *declared,
@@ -69,13 +77,13 @@ static void apply_to_test(struct rules *rules, const bool *covers, const struct 
         if (applies[i] && !covers[i])
             buffer_format(&key, "%zu ", i);
     }
-    if (key.length == 0 && declared == &program->declared.settings)
+    if (key.length == 0 && declared == &program->declared.settings && !test->own_settings)
         return;
-    buffer_format(&key, "%p", (const void *)declared);
+    buffer_format(&key, "%p %p", (const void *)declared, (const void *)test->own_settings);
     struct settings *settings = map_get(&rules->combinations, key.data);
     if (!settings) {
         settings = xcalloc(1, sizeof *settings);
-        combine(rules, applies, declared, settings);
+        combine(rules, applies, declared, test->own_settings, settings);
         map_put(&rules->combinations, buffer_detach(&key), settings);
     }
     test->settings = settings;
@@ -83,19 +91,12 @@ static void apply_to_test(struct rules *rules, const bool *covers, const struct 
 
 static void report_unlisted(struct program *program)
 {
-    const struct declaration *declared = &program->declared;
-    AUTO_MAP listed = {0};
-    for (size_t i = 0; i < program->listed.tests.count; i++)
-        map_put(&listed, program->listed.tests.items[i]->key, program);
-    for (size_t i = 0; i < declared->tests.count; i++) {
-        const char *key = declared->tests.items[i].key;
-        if (map_get(&listed, key))
-            continue;
-        AUTO_FREE char *message =
-            xformat("the build folder has the test %s, but the program does not; build again", key);
-        suite_error_list_add(&program->listed.errors, program->id, message);
+    const struct declared_test *unlisted = program_find_unlisted(program);
+    if (!unlisted)
         return;
-    }
+    AUTO_FREE char *message = xformat(
+        "the build folder has the test %s, but the program does not; build again", unlisted->key);
+    suite_error_list_add(&program->listed.errors, program->id, message);
 }
 
 void rules_apply_to_tests(struct rules *rules, struct program *program, struct test_list *tests)
@@ -104,14 +105,15 @@ void rules_apply_to_tests(struct rules *rules, struct program *program, struct t
     AUTO_FREE bool *covers = covering_rules(rules, program);
     AUTO_MAP declared_by_key = {0};
     for (size_t i = 0; i < declared->tests.count; i++)
-        map_put(&declared_by_key, declared->tests.items[i].key, &declared->tests.items[i].settings);
+        map_put(&declared_by_key, declared->tests.items[i].key, &declared->tests.items[i]);
     for (size_t i = 0; i < program->listed.tests.count; i++) {
         struct test *test = program->listed.tests.items[i];
-        const struct settings *settings =
-            declared->tests.count > 0 ? map_get(&declared_by_key, test->key) : &declared->settings;
-        if (!settings)
+        const struct declared_test *own = map_get(&declared_by_key, test->key);
+        if (!own && declared->tests.count > 0)
             continue;
-        apply_to_test(rules, covers, settings, test);
+        test->entry =
+            own ? (struct entry){own->name, own->former_suite} : entry_of_program(program);
+        apply_to_test(rules, covers, own ? &own->settings : &declared->settings, test);
         ARRAY_PUSH(tests, test);
     }
     if (tests->count < declared->tests.count)

@@ -1,13 +1,15 @@
 #include "plan/select.h"
 
 #include "base/text.h"
+#include "plan/entry.h"
 
 #include <string.h>
 
 static bool test_matches_glob(const struct test *test, const char *glob)
 {
     return text_matches_glob(test->id, glob) || text_matches_glob(test->name, glob) ||
-           text_matches_glob(test->suite->id, glob);
+           text_matches_glob(test->suite->id, glob) ||
+           entry_matches(test->entry, glob, text_matches_glob);
 }
 
 static bool is_printed_as(const char *id, const char *line)
@@ -17,11 +19,19 @@ static bool is_printed_as(const char *id, const char *line)
     return strcmp(buffer_text(&printed), line) == 0;
 }
 
+/* A suite's id is no test's. */
+static bool is_entry_called(struct entry entry, const char *id_or_name)
+{
+    return entry_matches(entry, id_or_name, text_equals) &&
+           (text_equals(entry.name, id_or_name) || !text_equals(entry.former_suite, id_or_name));
+}
+
 /* An id as `list` prints it counts too, unless another test has just that id. */
 bool test_is_called(const struct test *test, const char *id_or_name)
 {
     const struct program *program = test->suite->program;
     return strcmp(test->id, id_or_name) == 0 || strcmp(test->name, id_or_name) == 0 ||
+           is_entry_called(test->entry, id_or_name) ||
            (strchr(id_or_name, '\\') && is_printed_as(test->id, id_or_name) &&
             !(program && map_get(&program->listed.tests_by_id, id_or_name)));
 }
@@ -48,6 +58,7 @@ bool test_matches_any_glob(const struct test *test, const struct string_list *gl
 bool selection_includes(const struct selection *selection, const struct test *test)
 {
     if (matches_any(test, &selection->excludes, test_matches_glob) ||
+        matches_any(test, &selection->excluded_labels, has_label) ||
         (selection->labels.count > 0 && !matches_any(test, &selection->labels, has_label)))
         return false;
     return (selection->filters.count == 0 && selection->exact.count == 0) ||
@@ -94,6 +105,7 @@ bool program_matches_glob(const struct program *program, const char *glob)
 {
     AUTO_FREE char *prefix = xformat("%s::", program->id);
     return text_matches_glob(program->id, glob) ||
+           entry_matches(entry_of_program(program), glob, text_matches_glob) ||
            (text_ends_with(glob, "*") && text_matches_glob(prefix, glob));
 }
 

@@ -7,7 +7,7 @@
 struct selection {
     struct string_list filters, excludes; /* Globs. */
     struct string_list exact;             /* Ids or names. */
-    struct string_list labels;
+    struct string_list labels, excluded_labels;
 };
 
 bool selection_includes(const struct selection *selection, const struct test *test);
@@ -15,7 +15,7 @@ bool selection_includes(const struct selection *selection, const struct test *te
 /* Removes and frees the programs that cannot hold a selected test, so that they are not started. */
 void selection_drop_programs(const struct selection *selection, struct program_list *programs);
 
-/* Whether one of the globs matches the test's id, its name or its suite's id. */
+/* Whether one of the globs matches the test's id, its name, its suite's id or its entry. */
 bool test_matches_any_glob(const struct test *test, const struct string_list *globs);
 
 /* Whether `glob` matches every test that the program could hold. */

@@ -210,6 +210,8 @@ static uint64_t digest_plan(const struct shard_plan *plan, const struct shard *s
     digest = digest_texts(&selection->excludes, digest);
     digest = digest_texts(&selection->exact, digest);
     digest = digest_texts(&selection->labels, digest);
+    if (selection->excluded_labels.count > 0)
+        digest = digest_texts(&selection->excluded_labels, digest);
     for (size_t i = 0; i < plan->programs.count; i++) {
         const struct program *program = plan->programs.items[i];
         const struct bundle *bundle = &leader_of(node_of(plan, program))->bundle;

@@ -153,24 +153,56 @@ static void note_fallback(struct console *console, const struct suite_summary *s
                        suite->fallback);
 }
 
-static void show_suite(struct console *console, const struct event *event)
+static void add_suite_line(struct console *console, const char *name, const struct tally *tally)
 {
-    const struct tally *tally = event->tally;
-    if (event->suite->output && *event->suite->output)
-        ARRAY_PUSH(&console->with_output, suite_summary_copy(event->suite));
-    if (tally_tests(tally) == 0)
-        return;
-    console->suites++;
-    note_fallback(console, event->suite);
     if (tally_failed(tally) > 0)
-        add_heading(console, STYLE_BAD, "failed ", event->suite->suite);
+        add_heading(console, STYLE_BAD, "failed ", name);
     else if (tally->tests[STATUS_NOT_RUN] > 0)
-        add_heading(console, STYLE_CAUTION, "stopped", event->suite->suite);
+        add_heading(console, STYLE_CAUTION, "stopped", name);
     else
-        add_heading(console, STYLE_GOOD, "ok     ", event->suite->suite);
+        add_heading(console, STYLE_GOOD, "ok     ", name);
     buffer_add_text(&console->lines, ": ");
     report_add_counts(&console->lines, tally);
     buffer_add_char(&console->lines, '\n');
+}
+
+static void add_to_folder(struct console *console, const struct event *event)
+{
+    size_t place = 0;
+    while (place < console->folders.count &&
+           !text_equals(console->folders.items[place].folder, event->text))
+        place++;
+    if (place == console->folders.count)
+        ARRAY_PUSH(&console->folders,
+                   (struct folder_line){xstrdup(event->text), xstrdup(event->suite->suite)});
+    struct folder_line *line = &console->folders.items[place];
+    line->suites++;
+    line->tally.errors += event->tally->errors;
+    for (size_t status = 0; status < STATUS_COUNT; status++)
+        line->tally.tests[status] += event->tally->tests[status];
+}
+
+static void show_folders(struct console *console)
+{
+    for (size_t i = 0; i < console->folders.count; i++) {
+        const struct folder_line *line = &console->folders.items[i];
+        AUTO_FREE char *name = xformat("%s (%zu suites of one test)", line->folder, line->suites);
+        add_suite_line(console, line->suites > 1 ? name : line->first_suite, &line->tally);
+    }
+}
+
+static void show_suite(struct console *console, const struct event *event)
+{
+    if (event->suite->output && *event->suite->output)
+        ARRAY_PUSH(&console->with_output, suite_summary_copy(event->suite));
+    if (tally_tests(event->tally) == 0)
+        return;
+    console->suites++;
+    note_fallback(console, event->suite);
+    if (event->text && event->suite->listed == 1)
+        add_to_folder(console, event);
+    else
+        add_suite_line(console, event->suite->suite, event->tally);
 }
 
 static void show_error(struct console *console, const struct suite_error *error)
@@ -215,6 +247,7 @@ void console_summarise(struct console *console, const struct tally *tally, int64
 {
     struct buffer *lines = &console->lines;
     annotations_pause_commands(&console->annotations, &console->terminal);
+    show_folders(console);
     for (size_t i = 0; i < console->with_output.count; i++)
         add_program_output(console, &console->with_output.items[i]);
     buffer_add_char(lines, '\n');
@@ -250,4 +283,9 @@ void console_release(struct console *console)
     string_list_release(&console->notices);
     suite_summary_list_release(&console->with_output);
     free(console->last_fallback_program);
+    for (size_t i = 0; i < console->folders.count; i++) {
+        free(console->folders.items[i].folder);
+        free(console->folders.items[i].first_suite);
+    }
+    free(console->folders.items);
 }

@@ -12,6 +12,13 @@ struct console_options {
     void *context;
 };
 
+/* The suites of a large build folder that have one test each. They share a line. */
+struct folder_line {
+    char *folder, *first_suite;
+    size_t suites;
+    struct tally tally;
+};
+
 struct console {
     struct console_options options;
     struct terminal terminal;
@@ -25,6 +32,9 @@ struct console {
     struct string_list notices;
     struct suite_summary_list with_output; /* A program's output waits for all its suites. */
     char *last_fallback_program;
+    struct {
+        ARRAY_OF(struct folder_line);
+    } folders;
 };
 
 void console_open(struct console *console, FILE *stream, const struct console_options *options);

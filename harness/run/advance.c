@@ -61,6 +61,7 @@ static bool start_task(struct session *session, struct task *task, struct link *
     if (!task_is_forked(task))
         notice_rebuild(session);
     task->keeper = session->keeper;
+    session->keeper_is_alone = false;
     return task_start(task, link, channel);
 }
 
@@ -167,7 +168,7 @@ static bool start_reporting(struct session *session)
 static void advance_closing(struct session *session)
 {
     const struct wire_message finish = {.kind = WIRE_FINISH};
-    if (!end_layers(session))
+    if (!end_layers(session) || session_become_spare(session))
         return;
     if (session->keeper_state == KEEPER_ABSENT && session->salvage.names.count > 0 &&
         !start_keeper(session))

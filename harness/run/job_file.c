@@ -68,6 +68,8 @@ static void add_command(const struct job_start *start, struct request *request, 
     const struct adapter *adapter = job->program->adapter;
     /* A tool may fork before it runs the test. */
     job->program->launch.unguarded_report |= has_wrapper(start) || start->in_debugger;
+    if (!start->is_forked)
+        add_strings(file, WIRE_ARGUMENT, &job->program->declared.launcher);
     if (has_wrapper(start))
         add_strings(file, WIRE_ARGUMENT, &start->context->options.wrapper);
     adapter->request(job, request);
@@ -97,6 +99,7 @@ static bool add_request(const struct job_start *start, struct job_paths *paths, 
                               .input_path = input_path,
                               .program_folder = program_folder,
                               .is_extra_server = start->is_extra_server,
+                              .is_for_debugger = start->in_debugger,
                               .agent_path = installation->agent,
                               .agent_folder = installation->folder};
     add_command(start, &request, file);

@@ -4,6 +4,7 @@
 #include "run/orphans.h"
 #include "run/outcome.h"
 #include "run/watch.h"
+#include "run/whole.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -114,17 +115,6 @@ static void report_troubles(struct session *session, const struct task *task)
     session->trouble_reported = true;
 }
 
-/* Treats a program whose tests could not be listed as a single test, the way its build system would
- * run it. */
-static void run_whole_instead(struct program *program)
-{
-    if (program->launch.after_listing != RUN_WHOLE)
-        launch_fall_back(&program->launch, LAUNCH_BARE, FALLBACK_UNLISTED, program->adapter->name);
-    program->adapter = adapter_for_any_program();
-    program_forget_listing(program);
-    program_list_whole(program);
-}
-
 /* Files that several tests inherit from one start are not what a test would find alone. */
 static void note_doubt(const struct session *session, const struct task *task)
 {
@@ -159,6 +149,8 @@ static void task_ended(struct session *session, struct task *task,
     struct job *job = task->job;
     struct process_end end = watch_final_end(task, message);
     task->left_processes = message->text[0] != '\0';
+    session->keeper_is_alone =
+        task->link == session->keeper_link && message->flags & WIRE_NO_DESCENDANTS;
     if (task == session->server) {
         server_ended(session, &end);
         return;
@@ -176,13 +168,8 @@ static void task_ended(struct session *session, struct task *task,
         task_reset(task);
         return;
     }
-    if (job->kind == JOB_LIST && !task->forced &&
-        (job->error || job->program->listed.tests.count == 0) &&
-        (job->program->declared.may_run_whole || job->program->launch.after_listing == RUN_WHOLE)) {
-        run_whole_instead(job->program);
-        free(job->error);
-        job->error = NULL;
-    }
+    if (job->kind == JOB_LIST && !job->cancelled)
+        whole_consider(job, task->forced);
     if (job->kind == JOB_TESTS) {
         note_doubt(session, task);
         overlaps_note(&session->overlaps, task, &session->tasks);

@@ -273,6 +273,9 @@ bool outcome_without_process(struct job *job)
     struct program *program = job->program;
     const struct verdict_rules *rules = &program->declared.rules;
     struct error error;
+    if (job->kind == JOB_LIST && !program->adapter->runs_whole &&
+        program->launch.after_listing == RUN_WHOLE)
+        adapter_run_whole(program);
     if (job->kind == JOB_LIST && program->adapter->runs_whole) {
         program_list_whole(program);
         return true;

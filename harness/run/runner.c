@@ -272,14 +272,23 @@ static void return_task(struct run_context *context, struct task *task)
         runner->cancelling = true;
 }
 
-static struct session *session_of(struct runner *runner, struct program *program)
+static struct session *find_session(const struct runner *runner, const struct program *program)
 {
     for (size_t i = 0; i < runner->sessions.count; i++)
         if (runner->sessions.items[i]->program == program)
             return runner->sessions.items[i];
-    struct session *session = xcalloc(1, sizeof *session);
-    *session = (struct session){&runner->context, return_task, program};
-    ARRAY_PUSH(&runner->sessions, session);
+    return NULL;
+}
+
+static struct session *session_of(struct runner *runner, struct program *program)
+{
+    struct session *session = find_session(runner, program);
+    if (!session && !(session = find_session(runner, NULL))) {
+        session = xcalloc(1, sizeof *session);
+        *session = (struct session){&runner->context, return_task};
+        ARRAY_PUSH(&runner->sessions, session);
+    }
+    session->program = program;
     return session;
 }
 
@@ -312,7 +321,9 @@ static void free_idle_sessions(struct runner *runner)
 
 static struct job *next_job(struct runner *runner)
 {
-    unsigned open = (unsigned)SMALLER(runner->sessions.count, runner->max_sessions);
+    unsigned open = 0;
+    for (size_t i = 0; i < runner->sessions.count && open < runner->max_sessions; i++)
+        open += runner->sessions.items[i]->program != NULL;
     struct capacity capacity = {.slots = runner->context.options.slots - runner->used_slots,
                                 .total_slots = runner->context.options.slots,
                                 .servers = runner->max_sessions - open,
@@ -387,6 +398,8 @@ void runner_free(struct runner *runner)
 {
     int64_t deadline_us = clock_now_us() + KEEPER_EXIT_US;
     for (size_t i = 0; i < runner->sessions.count; i++) {
+        if (!runner->sessions.items[i]->program)
+            session_dismiss_spare(runner->sessions.items[i]);
         session_abandon(runner->sessions.items[i]);
         buffer_release(&runner->sessions.items[i]->tear_down_errors);
     }

@@ -52,7 +52,7 @@ struct worker *session_next_worker(const struct session *session, struct worker 
     struct worker *workers = session->context->workers;
     for (worker = worker ? worker + 1 : workers; worker < workers + session->context->options.slots;
          worker++)
-        if (worker->program == session->program)
+        if (session->program && worker->program == session->program)
             return worker;
     return NULL;
 }
@@ -154,6 +154,34 @@ void session_watch(struct session *session, int64_t now_us)
         session_abandon(session);
     else if (session->keeper && session->keeper_state == KEEPER_ENDING)
         kill(session->keeper, SIGCONT); /* A test may have stopped it. */
+}
+
+bool session_become_spare(struct session *session)
+{
+    const struct program *program = session->program;
+    struct task *closing = session->closing;
+    if (session->keeper_state != KEEPER_READY || !session->keeper_is_alone ||
+        !program->adapter->runs_whole || program->launch.fallback || program->declared.is_set_up)
+        return false;
+    *session = (struct session){.context = session->context,
+                                .return_task = session->return_task,
+                                .tasks = session->tasks,
+                                .scratch = session->scratch,
+                                .keeper_state = KEEPER_READY,
+                                .keeper = session->keeper,
+                                .keeper_link = session->keeper_link,
+                                .keeper_is_alone = true,
+                                .leftovers = session->leftovers,
+                                .overlaps = session->overlaps};
+    session->return_task(session->context, closing);
+    return true;
+}
+
+void session_dismiss_spare(struct session *session)
+{
+    if (session->keeper_state == KEEPER_READY)
+        (void)wire_send(session->keeper_link->fd, &(struct wire_message){.kind = WIRE_FINISH}, NULL,
+                        0);
 }
 
 bool session_is_idle(const struct session *session)

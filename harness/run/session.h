@@ -25,7 +25,7 @@ struct session {
     struct run_context *context;
     /* Called with each task that is done. */
     void (*return_task)(struct run_context *context, struct task *task);
-    struct program *program;
+    struct program *program; /* NULL while it is a spare. */
     struct task_list tasks;
     struct scratch scratch;
     struct salvage salvage; /* From the folder of a keeper that was given up. */
@@ -35,6 +35,7 @@ struct session {
     enum keeper_state keeper_state;
     pid_t keeper; /* 0 once it is absent. */
     struct link *keeper_link;
+    bool keeper_is_alone; /* Nothing was left below it when its last job ended. */
 
     enum server_state server_state;
     struct task *server; /* The keeper's job that is the fork server. */
@@ -72,6 +73,11 @@ void session_cancel(struct session *session);
 /* Closes the channels, which makes the keeper and the server end all that they started. Running
  * tasks go back to waiting, unless they were being ended anyway. */
 void session_abandon(struct session *session);
+
+/* Ends its JOB_CLOSE at once if its keeper is as good as new. The session is then a spare, which
+ * saves the next program the start of one. */
+bool session_become_spare(struct session *session);
+void session_dismiss_spare(struct session *session);
 
 /* Whether it has neither a task nor a keeper. */
 bool session_is_idle(const struct session *session);

@@ -159,7 +159,6 @@ void store_load_history(const char *root, bool starts_run, struct history *histo
     if (state == HISTORY_TOO_NEW) {
         string_list_format(notices, "ignored the history: %s has the format of a newer harness",
                            path);
-        history_index(history);
         return;
     }
     bool awaits_journal = !list_ended_journals(root, &ended) || starts_run;
@@ -183,7 +182,6 @@ void store_load_history(const char *root, bool starts_run, struct history *histo
     }
     if (takes_no_journals(root)) /* Then earlier runs may have had none either. */
         history_note_gap(history);
-    history_index(history);
 }
 
 bool store_make_folder(const char *root, struct error *error)

@@ -3,6 +3,7 @@
 
 #include "adapter/adapter.h"
 #include "adapter/catch_family/main_step.h"
+#include "adapter/catch_family/words.h"
 #include "adapter/catch_family/xml_report.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -12,7 +13,8 @@
 #include <string.h>
 
 enum {
-    LARGEST_STATUS = 255
+    LARGEST_STATUS = 255,
+    ALL_SKIPPED_STATUS = 4
 };
 
 static bool recognise(const struct candidate *file, struct program *program)
@@ -199,6 +201,30 @@ static void read_run(const struct job *job, const struct evidence *evidence,
         catch_read_report(job, evidence, completions);
 }
 
+extern const struct adapter catch2_adapter;
+
+/* catch_discover_tests declares each test in this way. The listing must then have hidden tests too,
+ * which any filter lets in. */
+static bool read_single_test(const char *name, const struct string_list *arguments,
+                             const struct verdict_rules *rules, struct single_test *single)
+{
+    struct verdict_rules others = *rules;
+    others.has_skip_status &= rules->skip_status != ALL_SKIPPED_STATUS;
+    if (arguments->count == 0 || strchr("-[~", *arguments->items[0]) ||
+        verdict_rules_go_beyond_skipping(&others) || rules->skip_patterns.count > 0 ||
+        !adapter_takes_arguments(&catch2_adapter, arguments, 1) ||
+        !(single->key = catch_name_in_filter(arguments->items[0], name)))
+        return false;
+    if (text_matches_glob(single->key, "\"#*\"")) { /* Catch2 2 lists such a name in quotes. */
+        AUTO_FREE char *quoted = single->key;
+        single->key = xstrndup(quoted + 1, strlen(quoted) - 2);
+    }
+    string_list_add(&single->arguments, "*");
+    for (size_t i = 1; i < arguments->count; i++)
+        string_list_add(&single->arguments, arguments->items[i]);
+    return true;
+}
+
 /* Catch2 3 lets Bazel's variables decide what to run and where to report. */
 static const char *const outer_variables[] = {"TESTBRIDGE_TEST_ONLY",
                                               "TEST_TOTAL_SHARDS",
@@ -220,6 +246,14 @@ const struct adapter catch2_adapter = {
     .name = "catch2",
     .agent = {.stops_at = "main"},
     .ordering = {.shares_process = true},
+    .build = {.own_flags = "@([!-/]*([!/])|-[aeis#]|--success|--nothrow|--invisibles|--abort|"
+                           "--filenames-as-tags|--skip-benchmarks|--allow-running-no-tests|"
+                           "@(-[cdDrvw]|--section|--order|--rng-seed|--durations|--min-duration|"
+                           "--reporter|--verbosity|--warn|--use-colour|--colour-mode)=*([!:]))",
+              .flags_with_values =
+                  "@(-[cdDrvw]|--section|--order|--rng-seed|--durations|--min-duration|"
+                  "--reporter|--verbosity|--warn|--use-colour|--colour-mode)",
+              .read_single_test = read_single_test},
     .outer_variables = outer_variables,
     .mangled_namespace = "5Catch",
     .ignored_options = ignored_options,

@@ -23,6 +23,16 @@ char *catch_unescaped(const char *name)
     return buffer_detach(&bytes);
 }
 
+char *catch_name_in_filter(const char *filter, const char *entry)
+{
+    AUTO_BUFFER name = {0};
+    for (; *filter; filter++) {
+        filter += *filter == '\\' && filter[1] && strchr("\\,[];", filter[1]);
+        buffer_add_char(&name, *filter);
+    }
+    return name.length > 0 && strstr(entry, name.data) ? buffer_detach(&name) : NULL;
+}
+
 char *catch_trimmed(const char *text)
 {
     static const char blanks[] = " \t\r\n";

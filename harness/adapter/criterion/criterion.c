@@ -78,7 +78,10 @@ const struct adapter criterion_adapter = {
               .server_output_matters = true,
               .substitute = &criterion_runner_adapter},
     .ordering = {.shares_process = true, .follows_job = true, .repeats = true},
-    .build = {.variable_prefix = "CRITERION_"},
+    .build = {.variable_prefix = "CRITERION_",
+              .own_flags = "@(--verbose?(=*)|--ascii|--color?(=*)|-q|--quiet|--full-stats|-S|"
+                           "--short-filename|-j*|--jobs=*|--filter=*|--timeout=*)",
+              .flags_with_values = "@(-j|--jobs|--filter|--timeout)"},
     .outer_variables = outer_variables,
     .ignored_options = ignored_options,
     .recognise = recognise,

@@ -129,19 +129,24 @@ static bool native_command(const struct job *job, struct string_list *arguments)
     return true;
 }
 
-/* gtest_discover_tests of CMake declares each test in this way. */
-static bool read_single_test(const struct string_list *arguments, const struct verdict_rules *rules,
-                             struct single_test *single)
+/* gtest_discover_tests of CMake declares each test in this way, and gtest_add_tests does without
+ * the second flag. */
+static bool read_single_test(const char *name, const struct string_list *arguments,
+                             const struct verdict_rules *rules, struct single_test *single)
 {
-    if (arguments->count < 2 || verdict_rules_go_beyond_skipping(rules) ||
-        strcmp(arguments->items[1], "--gtest_also_run_disabled_tests") != 0)
+    const char *key =
+        arguments->count > 0 ? text_after(arguments->items[0], "--gtest_filter=") : NULL;
+    (void)name;
+    single->must_be_listed =
+        arguments->count > 1 && strcmp(arguments->items[1], "--gtest_also_run_disabled_tests") == 0;
+    if (!key || strpbrk(key, single->must_be_listed ? "*?:" : "*?:-") || *key == '-' ||
+        (arguments->count > 1 && !single->must_be_listed) ||
+        verdict_rules_go_beyond_skipping(rules))
         return false;
     for (size_t i = 0; i < rules->skip_patterns.count; i++)
         if (strcmp(rules->skip_patterns.items[i], "\\[  SKIPPED \\]") != 0)
             return false;
-    single->key = text_after(arguments->items[0], "--gtest_filter=");
-    if (!single->key || strpbrk(single->key, "*?:") || *single->key == '-')
-        return false;
+    single->key = xstrdup(key);
     for (size_t i = 1; i < arguments->count; i++) {
         if (text_starts_with(arguments->items[i], "--gtest_output="))
             single->lost_property = "XML_OUTPUT_DIR";
@@ -177,8 +182,12 @@ const struct adapter gtest_adapter = {
     .name = "gtest",
     .agent = {.stops_at = GTEST_FORK_POINT},
     .ordering = {.shares_process = true, .repeats = true, .predict = gtest_predict_shuffle},
-    .build = {.meson_protocol = "gtest",
+    .build = {.protocol = "gtest",
               .variable_prefix = "GTEST_",
+              .own_flags =
+                  "--gtest_@(filter|also_run_disabled_tests|brief|color|print_time|print_utf8|"
+                  "break_on_failure|throw_on_failure|catch_exceptions|death_test_style|"
+                  "stack_trace_depth|random_seed|shuffle|fail_fast)?(=*)",
               .read_single_test = read_single_test},
     .log = {"GoogleTest", gtest_recognise_log, gtest_read_log_line},
     .outer_variables = outer_variables,

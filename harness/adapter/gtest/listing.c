@@ -82,19 +82,8 @@ static bool list_again(struct program *program, unsigned learnt, struct error *e
 
 static bool run_whole(struct program *program, const char *fault, struct error *error)
 {
-    AUTO_FREE char *reason = xformat("its main %s, so it runs whole", fault);
-    launch_fall_back(&program->launch, LAUNCH_BARE, FALLBACK_REFUSED, reason);
-    program->launch.after_listing = RUN_WHOLE;
-    return error_set(error, "%s", reason);
-}
-
-static bool has_record(const struct evidence *evidence, uint32_t kind)
-{
-    size_t offset = 0;
-    const struct wire_record *record;
-    while ((record = wire_next_record(evidence->records.data, evidence->records.length, &offset)))
-        if (record->kind == kind)
-            return true;
+    error_set(error, "its main %s", fault);
+    launch_ask_for_whole(&program->launch, error->message);
     return false;
 }
 
@@ -103,9 +92,9 @@ static bool read_from_inside(const struct job *job, const struct evidence *evide
                              struct error *error)
 {
     struct launch *launch = &job->program->launch;
-    if (has_record(evidence, GTEST_RECORD_SECOND_RUN))
+    if (records_find(evidence, GTEST_RECORD_SECOND_RUN))
         return run_whole(job->program, "calls RUN_ALL_TESTS more than once", error);
-    if (evidence->records_overflowed || has_record(evidence, RECORD_LIST_END))
+    if (evidence->records_overflowed || records_find(evidence, RECORD_LIST_END))
         return records_read_listing(job, evidence, error);
     if (launch->fallback == FALLBACK_NONE)
         launch_fall_back(launch, LAUNCH_BARE, FALLBACK_REFUSED,

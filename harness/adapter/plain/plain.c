@@ -87,7 +87,7 @@ static void judge_as_automake(const struct verdict_rules *rules, const struct pr
         skip_for_exit(end, completion);
     else
         plain_fail_for_exit(end, completion);
-    completion->is_hard_error = end->value == EXIT_HARD_ERROR;
+    completion->is_hard_error = end->value == EXIT_HARD_ERROR && !rules->has_no_hard_errors;
     buffer_add_text(&completion->message, completion->is_hard_error ? ", a hard error" : "");
 }
 
@@ -181,7 +181,7 @@ static void read_run(const struct job *job, const struct evidence *evidence,
 const struct adapter plain_adapter = {
     .name = "plain",
     .runs_whole = true,
-    .build = {.meson_protocol = "exitcode"},
+    .build = {.protocol = "exitcode"},
     .recognise = recognise,
     .request = make_request,
     .read_run = read_run,

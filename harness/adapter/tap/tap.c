@@ -1,6 +1,7 @@
-/* Programs that speak TAP: *.t scripts, bats files and cmocka suites. Each is one test, with its
- * test points inside. */
+/* Programs that speak TAP: *.t scripts, bats files, and cmocka suites that run whole. Each is one
+ * test, with its test points inside. */
 #include "adapter/adapter.h"
+#include "adapter/cmocka/cmocka.h"
 #include "adapter/plain/plain.h"
 #include "adapter/tap/meson_reader.h"
 #include "adapter/tap/prove_reader.h"
@@ -12,11 +13,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum variant {
-    VARIANT_SCRIPT,
-    VARIANT_CMOCKA
-};
 
 static void look_for_perl(void *context, const char *line, int64_t offset)
 {
@@ -66,8 +62,7 @@ static bool recognise_dot_t(const struct candidate *file, struct program *progra
 
 static bool recognise(const struct candidate *file, struct program *program)
 {
-    if (file->is_program && (candidate_imports(file, "_cmocka_run_group_tests") ||
-                             candidate_holds_text(file, "cmocka_group_", "teardown"))) {
+    if (cmocka_is_used_by(file)) {
         program->found.variant = VARIANT_CMOCKA;
         return true;
     }
@@ -232,7 +227,7 @@ const struct adapter tap_adapter = {
     .name = "tap",
     .runs_whole = true,
     .reads_standard_output = true,
-    .build = {.meson_protocol = "tap"},
+    .build = {.protocol = "tap"},
     .recognise = recognise,
     .request = make_request,
     .read_run = read_run,

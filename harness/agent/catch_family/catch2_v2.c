@@ -1,6 +1,6 @@
 /* Catch2 2 parses its filter just after it has opened its report. */
 #include "agent/catch_family/framework.h"
-#include "agent/catch_family/nearby.h"
+#include "agent/nearby.h"
 
 #include <dlfcn.h>
 

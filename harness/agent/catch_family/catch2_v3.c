@@ -1,6 +1,6 @@
 /* Catch2 3 has parsed its filter when it opens its report, but has not yet read its shard. */
 #include "agent/catch_family/framework.h"
-#include "agent/catch_family/nearby.h"
+#include "agent/nearby.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

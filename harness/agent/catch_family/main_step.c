@@ -143,7 +143,8 @@ static char *const *copy_of_arguments(const struct agent_job *job)
 
 void catch_family_enter(const struct agent_job *job, char **argv)
 {
-    static const struct report_watch watch = {opening, ends_at_close, ends_at_write};
+    static const struct call_watch watch = {
+        .opening = opening, .ends_at_close = ends_at_close, .ends_at_write = ends_at_write};
     run.framework = framework_of(argv);
     if (!run.framework)
         return;
@@ -151,7 +152,7 @@ void catch_family_enter(const struct agent_job *job, char **argv)
     run.argv = run.first_argv = copy_of_arguments(job);
     run.is_listing = job->header->flags & WIRE_LISTING;
     run.in_step = !run.is_listing && job->test_count == 1 && job->header->rounds == 1;
-    interposers_watch_report(&watch);
+    interposers_watch(&watch);
     if (run.in_step)
         steps_begin();
 }

@@ -2,18 +2,16 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "discover/build_tool.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    LARGEST_FILE = 64 << 20,
-    SHOWN_ERROR_BYTES = 600
+    LARGEST_FILE = 64 << 20
 };
 
 struct query {
@@ -120,32 +118,13 @@ static void read_environment(const char *scratch, struct string_list *changes)
     }
 }
 
-static bool run_ctest(const struct query *query, const char *const *arguments,
-                      struct buffer *output, struct error *error)
-{
-    AUTO_CLOSE int output_fd = memfd_create("output", MFD_CLOEXEC);
-    AUTO_CLOSE int errors_fd = memfd_create("errors", MFD_CLOEXEC);
-    AUTO_BUFFER explanation = {0};
-    if (output_fd < 0 || errors_fd < 0)
-        return error_set_errno(error, "cannot start %s", query->ctest);
-    struct process_end end = process_run(
-        &(struct helper){arguments, query->scratch, PROCESS_NO_STREAM, output_fd, errors_fd},
-        query->limit_us);
-    file_read_range(output_fd, 0, (size_t)file_size(output_fd), output);
-    process_end_describe(&end, &explanation);
-    if (file_size(errors_fd) > 0)
-        buffer_start_line(&explanation);
-    file_read_range(errors_fd, 0, SHOWN_ERROR_BYTES, &explanation);
-    return process_end_is_clean(&end) || error_set(error, "%s %s", query->ctest, explanation.data);
-}
-
 static json_t *ask(const struct query *query, const char *configuration, struct error *error)
 {
     const char *arguments[] = {query->ctest, "--show-only=json-v1", configuration ? "-C" : NULL,
                                configuration, NULL};
     AUTO_BUFFER output = {0};
     buffer_add_char(&output, '\n');
-    if (!run_ctest(query, arguments, &output, error))
+    if (!build_tool_run(query->ctest, arguments, query->scratch, query->limit_us, &output, error))
         return NULL;
     const char *start = strstr(output.data, "\n{\n"); /* A project's scripts may print first. */
     json_t *answer = json_loads(start ? start : output.data, JSON_DISABLE_EOF_CHECK, NULL);

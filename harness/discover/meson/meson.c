@@ -219,7 +219,7 @@ static void read_judgement(const struct meson *meson, struct build_test *test, c
     if (!should_fail && meson->tests.root)
         build_folder_cannot_honour(meson->folder, test, "should_fail");
     test->rules.pass_status = json_integer_value(json_object_get(stored, "expected_exitcode"));
-    const struct adapter *speaker = adapter_for_meson_protocol(protocol);
+    const struct adapter *speaker = adapter_for_protocol(protocol);
     if (speaker && speaker->runs_whole && speaker != adapter_for_any_program())
         test->protocol = speaker;
     test->rules.tap.is_protocol = test->protocol != NULL;

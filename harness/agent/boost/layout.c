@@ -1,0 +1,250 @@
+#include "agent/boost/layout.h"
+
+#include "agent/image.h"
+#include "agent/lasting.h"
+#include "agent/nearby.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_UNIT 0xFFFFFFFFUL
+
+enum {
+    FIRST_CASE_ID = 0x10000,
+    SUITE_TYPE = 0x10,
+    BLACK = 1,
+    OBSERVER_METHODS = 32 /* More than any version has. */
+};
+
+struct node {
+    int colour;
+    struct node *parent, *left, *right;
+};
+
+/* A std::map or a std::set. The header's parent is the root, and its children are the two ends. */
+struct tree {
+    size_t unused;
+    struct node header;
+    size_t count;
+};
+
+struct unit_node {
+    struct node node;
+    unsigned long id;
+    struct unit *unit;
+};
+
+struct observer_node {
+    struct node node;
+    const void *observer;
+};
+
+/* framework::state. */
+struct state {
+    char *master;
+    struct vector open_suites;
+    unsigned long current_unit;
+    struct tree units;
+    unsigned long next_case_id, next_suite_id;
+    bool is_running;
+    struct tree observers;
+    struct vector context;
+    int context_index;
+    struct tree global_fixtures;
+};
+
+static struct state *state;
+static struct observer_node *own_observer;
+
+/* From libstdc++. */
+static void *(*allocate)(size_t size);
+static void (*release)(void *memory);
+static void (*insert)(bool on_the_left, struct node *node, struct node *parent,
+                      struct node *header);
+
+static struct {
+    struct unit **items; /* By id, and so with the suites first. */
+    size_t count;
+} units;
+
+static bool is_tree(const struct tree *tree)
+{
+    const struct node *header = &tree->header;
+    struct node root;
+    if (tree->count == 0)
+        return !header->parent && header->left == header && header->right == header;
+    return nearby_read(header->parent, &root, sizeof root) && root.parent == header;
+}
+
+static void search_section(const char *name, void *start, size_t size, uintptr_t base)
+{
+    char *end = (char *)start + size;
+    (void)base;
+    if (strcmp(name, ".bss") != 0)
+        return;
+    for (char *at = (char *)start + -(uintptr_t)start % sizeof(void *);
+         !state && at + sizeof *state <= end; at += sizeof(void *)) {
+        struct state *found = (struct state *)at;
+        if (found->current_unit == NO_UNIT && found->next_case_id >= FIRST_CASE_ID &&
+            found->next_suite_id < FIRST_CASE_ID && is_tree(&found->units) &&
+            is_tree(&found->observers) && is_tree(&found->global_fixtures))
+            state = found;
+    }
+}
+
+bool layout_find_state(void)
+{
+    if (state)
+        return true;
+    allocate = dlsym(RTLD_DEFAULT, "_Znwm");
+    release = dlsym(RTLD_DEFAULT, "_ZdlPv");
+    insert =
+        dlsym(RTLD_DEFAULT, "_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_");
+    dlerror();
+    if (allocate && release && insert)
+        image_each_section(search_section);
+    return state != NULL;
+}
+
+bool layout_has_global_fixtures(void)
+{
+    return state->observers.count + state->global_fixtures.count > 0;
+}
+
+/* One of an observer's methods gives its priority. The others return nothing. */
+static int come_first(void)
+{
+    return INT_MIN;
+}
+
+void layout_observe_start(void (*function)(void))
+{
+    static void *methods[OBSERVER_METHODS], *observer = methods;
+    for (size_t i = 0; i < OBSERVER_METHODS; i++)
+        methods[i] = i == 0 ? (void *)function : (void *)come_first;
+    own_observer = allocate(sizeof *own_observer);
+    own_observer->observer = &observer;
+    insert(true, &own_observer->node, state->observers.header.left, &state->observers.header);
+    state->observers.count++;
+}
+
+void layout_drop_other_observers(void)
+{
+    struct node *header = &state->observers.header, *own = &own_observer->node;
+    struct node *before = lasting_memory(3, sizeof *before); /* For a leak checker. */
+    before[0] = *header;
+    before[1] = *own;
+    *own = (struct node){BLACK, header};
+    header->parent = header->left = header->right = own;
+    state->observers.count = 1;
+}
+
+static void add_units(const struct node *node)
+{
+    if (!node)
+        return;
+    add_units(node->left);
+    if (((const struct unit_node *)node)->unit)
+        units.items[units.count++] = ((const struct unit_node *)node)->unit;
+    add_units(node->right);
+}
+
+static bool is_master(const struct unit *address)
+{
+    static const char kind[] = "module";
+    struct unit master;
+    char text[sizeof kind];
+    return nearby_read(address, &master, sizeof master) && master.type == SUITE_TYPE &&
+           master.parent_id == NO_UNIT && nearby_read(master.type_name.begin, text, sizeof text) &&
+           memcmp(text, kind, sizeof kind) == 0 &&
+           nearby_read(master.name.text + master.name.length, text, 1) && text[0] == '\0' &&
+           master.default_status <= ENABLED && master.fixtures.begin <= master.fixtures.end &&
+           master.fixtures.end <= master.fixtures.end_of_room;
+}
+
+struct unit *layout_read_tree(void)
+{
+    /* A suite starts with the address of its virtual table. */
+    struct unit *master = state->master ? (struct unit *)(state->master + sizeof(void *)) : NULL;
+    if (!is_master(master))
+        return NULL;
+    units.items = lasting_memory(state->units.count, sizeof(struct unit *));
+    units.count = 0;
+    add_units(state->units.header.parent);
+    return master;
+}
+
+void layout_each_unit(void (*visit)(struct unit *unit, void *context), void *context)
+{
+    for (size_t i = 0; i < units.count; i++)
+        visit(units.items[i], context);
+}
+
+static int compare_id(const void *id, const void *unit)
+{
+    unsigned long wanted = *(const unsigned long *)id, found = (*(struct unit *const *)unit)->id;
+    return (wanted > found) - (wanted < found);
+}
+
+struct unit *layout_parent(const struct unit *unit)
+{
+    struct unit **found =
+        bsearch(&unit->parent_id, units.items, units.count, sizeof(struct unit *), compare_id);
+    return found ? *found : NULL;
+}
+
+bool layout_is_current(const struct unit *unit)
+{
+    return state->current_unit == unit->id;
+}
+
+struct unit *layout_unit_at(const char *path, size_t length)
+{
+    const char *slash = memrchr(path, '/', length), *name = slash ? slash + 1 : path;
+    const struct unit *parent = slash ? layout_unit_at(path, (size_t)(slash - path))
+                                      : (struct unit *)(state->master + sizeof(void *));
+    size_t name_length = (size_t)(path + length - name);
+    for (size_t i = 0; parent && i < units.count; i++) {
+        struct unit *unit = units.items[i];
+        if (unit->parent_id == parent->id && unit->name.length == name_length &&
+            memcmp(unit->name.text, name, name_length) == 0)
+            return unit;
+    }
+    return NULL;
+}
+
+static void do_nothing(void) {}
+
+/* A test_unit_fixture has two destructors, and then these. */
+static const void *make_fixture(void (*set_up)(void), void (*tear_down)(void))
+{
+    struct {
+        void *table;
+        void (*methods[4])(void);
+    } *fixture = lasting_memory(1, sizeof *fixture);
+    fixture->table = (void *)fixture->methods;
+    fixture->methods[0] = fixture->methods[1] = do_nothing;
+    fixture->methods[2] = set_up;
+    fixture->methods[3] = tear_down;
+    return fixture;
+}
+
+void layout_add_fixture(struct unit *suite, void (*set_up)(void), void (*tear_down)(void))
+{
+    struct fixture_pointer *old = suite->fixtures.begin;
+    size_t count = (size_t)((struct fixture_pointer *)suite->fixtures.end - old);
+    struct fixture_pointer *pointers = allocate((count + 1) * sizeof *pointers);
+    for (size_t i = 0; i < count; i++)
+        pointers[i] = old[i];
+    pointers[count] = (struct fixture_pointer){make_fixture(set_up, tear_down)};
+    release(old);
+    suite->fixtures = (struct vector){pointers, pointers + count + 1, pointers + count + 1};
+}
+
+void layout_drop_fixtures(struct unit *suite)
+{
+    for (struct fixture_pointer *each = suite->fixtures.begin; each != suite->fixtures.end; each++)
+        each->fixture = make_fixture(do_nothing, do_nothing);
+}

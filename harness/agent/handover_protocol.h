@@ -1,0 +1,16 @@
+/* What handover.h in the agent and handover.h among the adapters agree on. */
+#pragma once
+
+#include "agent/wire.h"
+
+#define CHECK_FORK_POINT "check"
+#define CMOCKA_FORK_POINT "cmocka"
+#define GLIB_FORK_POINT "glib"
+
+enum handover_record_kind {
+    /* In a listing. Text: why the program has to run whole, as a phrase to follow "because". */
+    RECORD_HANDOVER_REFUSED = RECORD_PRIVATE,
+    /* Check has passed a test that exited early with status 0. Text: the test's source file, a NUL
+     * and the test's function. */
+    RECORD_CHECK_EARLY_EXIT,
+};

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "discover/build_folder.h"
+
+/* Whether configure has made a Makefile of Automake's in this folder. */
+bool automake_has_configured(const char *folder);
+
+bool automake_read(struct build_folder *folder, int64_t limit_us, struct error *error);
