@@ -48,14 +48,21 @@ AS_IF([test "$enable_extended_tests" = yes], [
   AC_DEFINE([EXTENDED_TESTS], [1], [Define to build all the end-to-end tests.])
   HARNESS_OPTIONAL([CATCH2], [catch2], [the tests for Catch2])
   HARNESS_OPTIONAL([CMOCKA], [cmocka], [the tests for cmocka])
+  HARNESS_OPTIONAL([CHECK], [check], [the tests for Check])
+  HARNESS_OPTIONAL([GLIB], [glib-2.0], [the tests for GLib])
   AC_LANG_PUSH([C++])
+  AC_CHECK_LIB([boost_unit_test_framework], [main], [have_boost=yes], [left_out="$left_out
+  the tests for Boost.Test (needs libboost_unit_test_framework)"])
   AC_CHECK_HEADER([doctest/doctest.h], [have_doctest=yes], [left_out="$left_out
   the tests for doctest (needs doctest/doctest.h)"])
   AC_LANG_POP([C++])], [
   AM_CONDITIONAL([HAVE_CATCH2], [false])
+  AM_CONDITIONAL([HAVE_CHECK], [false])
   AM_CONDITIONAL([HAVE_CMOCKA], [false])
+  AM_CONDITIONAL([HAVE_GLIB], [false])
   left_out="$left_out
   the end-to-end tests that are slow or need more packages (--disable-extended-tests)"])
+AM_CONDITIONAL([HAVE_BOOST], [test "$have_boost" = yes])
 AM_CONDITIONAL([HAVE_DOCTEST], [test "$have_doctest" = yes])
 
 # Debian's Catch2 3 is a static library without position-independent code.

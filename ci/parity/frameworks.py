@@ -1,10 +1,11 @@
-"""The native runners. To add one, derive a class from Framework, Programs or BuildFolder."""
+"""The native runners. To add one, derive a class from Framework or one of its kinds."""
+import html
 import json
 import os
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,15 @@ def read_report(path: Path) -> str:
     if not path.exists():
         raise Trouble(f"no report was written; see {path.parent}")
     return path.read_text(errors="replace")
+
+
+def add_verdicts(verdicts: Verdicts, prefix: str, found: Iterable[tuple[str, str]]) -> None:
+    for name, verdict in found:
+        test, number = prefix + name, 1
+        while test in verdicts:
+            number += 1
+            test = f"{prefix}{name}#{number}"
+        verdicts[test] = verdict
 
 
 class CondaPython:
@@ -108,12 +118,7 @@ class Programs(Framework):
             if failed and len(only) == 1:
                 # After a crash there is no report.
                 return 1, {only[0]: "failed"}
-            for name, verdict in self.read(read_report(report)):
-                test, number = prefix + name, 1
-                while test in verdicts:
-                    number += 1
-                    test = f"{prefix}{name}#{number}"
-                verdicts[test] = verdict
+            add_verdicts(verdicts, prefix, self.read(read_report(report)))
         return int(failed), {test: verdicts[test] for test in only or verdicts if test in verdicts}
 
     def harness_arguments(self) -> list[str]:
@@ -173,60 +178,100 @@ class Doctest(Programs):
         return super().verdicts_of(space, [test for test in tests if test["status"] != "skipped"])
 
 
-class BuildFolder(Framework):
-    """The tests that the folder `build` declares, by the names that it gives them."""
+class Boost(Programs):
+    statuses = Framework.statuses | {"xfailed": "passed"}
 
-    @abstractmethod
-    def commands(self, space: Workspace) -> dict[str, list[str]]:
-        """The command of each declared test."""
+    def options(self, report: Path, only: Sequence[str]) -> list[str]:
+        return ["--report_format=XML", "--report_level=detailed", f"--report_sink={report}",
+                *(f"--run_test={name}" for name in only)]
 
-    def harness_arguments(self) -> list[str]:
-        return ["build"]
+    def read(self, report: str) -> list[tuple[str, str]]:
+        def read_unit(unit: ElementTree.Element, path: str) -> list[tuple[str, str]]:
+            if unit.tag == "TestCase":
+                result = unit.attrib["result"]
+                return [(path[1:], result if result in ("passed", "skipped") else "failed")]
+            return [test for part in unit for test in read_unit(part, f"{path}/{part.get('name')}")]
+
+        return read_unit(ElementTree.fromstring(report)[0], "")
 
     def verdicts_of(self, space: Workspace, tests: list[Test]) -> Verdicts:
-        commands = self.commands(space)
-        programs = {os.path.relpath(command[0], space.folder): name
-                    for name, command in commands.items() if len(command) == 1}
-        # The forked tests of a program together get the one verdict of its declared test.
-        parts: dict[str, set[str]] = {}
-        for test in tests:
-            name = test["name"] if test["name"] in commands else programs.get(test["suite"])
-            parts.setdefault(name or test["id"], set()).add(self.verdict_of(test))
-        worst_first = ["not_run", "failed", "passed", "xfailed", "skipped"]
-        return {name: min(found, key=worst_first.index) for name, found in parts.items()}
+        # Its report leaves out the tests that are disabled.
+        return super().verdicts_of(space, [t for t in tests if t.get("message") != "disabled"])
 
 
-class CTest(BuildFolder):
-    statuses = Framework.statuses | {"xfailed": "passed"}
-    own_files = ("build/Testing/*",)
+@dataclass
+class Printing(Framework):
+    """The programs that match some patterns. Each prints the verdicts of all its tests."""
+    patterns: Sequence[str]
+    left_out: Sequence[str] = ()
 
-    def commands(self, space: Workspace) -> dict[str, list[str]]:
-        _, listing = space.run(["ctest", "--test-dir", "build", "--show-only=json-v1"], "list")
-        tests = json.loads(listing[listing.index("{"):])["tests"]
-        return {test["name"]: test.get("command", []) for test in tests}
+    @abstractmethod
+    def command(self, program: str, only: Sequence[str]) -> list[str]:
+        """Runs the tests `only` if there are any and it can, and else all."""
+
+    @abstractmethod
+    def read(self, output: str) -> Iterable[tuple[str, str]]:
+        """Gives each test's name and verdict."""
 
     def run(self, space: Workspace, only: Sequence[str], log: str) -> tuple[int, Verdicts]:
-        report = space.new_report(f"{log}.xml")
-        selection = ["-R", f"^({'|'.join(map(re.escape, only))})$"] * bool(only)
-        status, _ = space.run(["ctest", "--test-dir", "build", "--output-junit", report,
-                               *selection], log)
-        words = {"run": "passed", "fail": "failed", "notrun": "skipped", "disabled": "skipped"}
-        return int(status != 0), {
-            test.attrib["name"]: words[test.attrib["status"]]
-            for test in ElementTree.fromstring(read_report(report)).iter("testcase")}
+        found = {str(path.relative_to(space.folder)) for pattern in self.patterns
+                 for path in space.folder.glob(pattern) if path.is_file()}
+        self.programs = sorted(path for path in found if os.access(space.folder / path, os.X_OK)
+                               and os.path.basename(path) not in self.left_out)
+        failed, verdicts = False, {}
+        for program in self.programs:
+            prefix = f"{program}::"
+            names = [test.removeprefix(prefix) for test in only if test.startswith(prefix)]
+            if names or not only:
+                status, output = space.run(self.command(f"./{program}", names),
+                                           f"{log}-{os.path.basename(program)}")
+                failed |= status != 0
+                add_verdicts(verdicts, prefix, self.read(output))
+        return int(failed), {test: verdicts[test] for test in only or verdicts if test in verdicts}
+
+    def harness_arguments(self) -> list[str]:
+        return self.programs
 
 
-class Meson(BuildFolder):
-    own_files = ("build/meson-logs/*",)
+class GLib(Printing):
+    def command(self, program: str, only: Sequence[str]) -> list[str]:
+        return [program, "--keep-going", *(f"-p={name}" for name in only)]
 
-    def commands(self, space: Workspace) -> dict[str, list[str]]:
-        tests = json.loads((space.folder / "build/meson-info/intro-tests.json").read_text())
-        return {test["name"]: test["cmd"] for test in tests}
+    def read(self, output: str) -> Iterable[tuple[str, str]]:
+        words = {"SKIP": "skipped", "TODO": "xfailed"}
+        for fails, name, mark in re.findall(r"^(not )?ok \d+ (/.*?)(?: # (SKIP|TODO).*| - .*)?$",
+                                            output, re.MULTILINE):
+            yield name, words.get(mark, "failed" if fails else "passed")
 
-    def run(self, space: Workspace, only: Sequence[str], log: str) -> tuple[int, Verdicts]:
-        status, _ = space.run(["meson", "test", "-C", "build", "--no-rebuild", *only], log)
-        report = read_report(space.folder / "build/meson-logs/testlog.json")
-        words = {"OK": "passed", "EXPECTEDFAIL": "xfailed", "SKIP": "skipped"}
-        return int(status != 0), {
-            re.sub("^.* / ", "", test["name"]): words.get(test["result"], "failed")
-            for test in map(json.loads, report.splitlines())}
+
+class Cmocka(Printing):
+    def command(self, program: str, only: Sequence[str]) -> list[str]:
+        return ["env", "CMOCKA_MESSAGE_OUTPUT=XML", program]
+
+    def read(self, output: str) -> Iterable[tuple[str, str]]:
+        # Its XML has no escapes, and is mixed with what the tests print.
+        for group, tests in re.findall(r'<testsuite name="(.*?)"(.*?)</testsuite>', output, re.S):
+            for name, body in re.findall(r'<testcase name="(.*?)"(.*?)</testcase>', tests, re.S):
+                yield f"{group}/{name}", ("failed" if "<failure" in body else
+                                          "skipped" if "<skipped" in body else "passed")
+
+
+class Check(Printing):
+    def command(self, program: str, only: Sequence[str]) -> list[str]:
+        return ["env", "CK_XML_LOG_FILE_NAME=-", "CK_VERBOSITY=silent", program]
+
+    def read(self, output: str) -> Iterable[tuple[str, str]]:
+        for suite, tests in re.findall(r"<title>(.*?)</title>(.*?)</suite>", output, re.S):
+            for result, name, number, case in re.findall(
+                    r'<test result="(\w+)">.*?<id>(.*?)</id>.*?<iteration>(.*?)</iteration>'
+                    r".*?<description>(.*?)</description>", tests, re.S):
+                yield (html.unescape(f"{suite}/{case}/{name}[{number}]"),
+                       "passed" if result == "success" else "failed")
+
+    def verdicts_of(self, space: Workspace, tests: list[Test]) -> Verdicts:
+        # Its log gives every test a number, and harness only those of a loop.
+        def numbered(test: str) -> str:
+            name, mark, copy = test.partition("#")
+            return name + "[0]" * (not name.endswith("]")) + mark + copy
+
+        return {numbered(test["id"]): self.verdict_of(test) for test in tests}

@@ -1,8 +1,9 @@
 """Other people's suites. None of the tests chosen here uses the network."""
 import contents
-from comparison import Suite
-from frameworks import Catch2, CTest, Doctest, GoogleTest, Meson, Pytest
-from sources import DebianModule, DebianSource, Source
+from build_systems import Automake, CTest, Meson
+from comparison import Announced, Suite
+from frameworks import Boost, Catch2, Check, Cmocka, Doctest, GLib, GoogleTest, Pytest
+from sources import DebianModule, DebianSource, InstalledTests, Source
 
 # Every run starts from a new copy, which should be small.
 TIDY = "find build -name '*.o' -delete"

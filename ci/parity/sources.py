@@ -52,6 +52,22 @@ class DebianModule(Source):
         (folder / "pytest.ini").write_text("[pytest]\n")
 
 
+class InstalledTests(Source):
+    """A folder of the programs that a Debian package such as libglib2.0-tests installs."""
+
+    def path(self) -> Path:
+        path = Path("/usr/libexec/installed-tests", self.name)
+        if not path.exists():
+            raise Trouble(f"{path} is missing; run 'ci/install-packages full'")
+        return path
+
+    def version(self) -> str:
+        return str(self.path().stat().st_mtime)
+
+    def copy_to(self, folder: Path) -> None:
+        output_of("cp", "-RLp", self.path(), folder)
+
+
 class OwnProject(Source):
     """A folder of ci/parity/projects."""
 

@@ -7,6 +7,7 @@ enum {
     STACK_BYTES = 64 * 1024
 };
 
+static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 static const struct agent_job *watched;
 
 static void stop_then_die(int number)
@@ -24,7 +25,6 @@ static void stop_then_die(int number)
 
 void crash_watch(const struct agent_job *job)
 {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
     static char stack[STACK_BYTES]; /* The handler must also run after a stack overflow. */
     stack_t current;
     watched = job;
@@ -36,5 +36,14 @@ void crash_watch(const struct agent_job *job)
             sigaction(fatal[i],
                       &(struct sigaction){.sa_handler = stop_then_die, .sa_flags = SA_ONSTACK},
                       NULL);
+    }
+}
+
+void crash_stop_watching(void)
+{
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+        struct sigaction action;
+        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler == stop_then_die)
+            signal(fatal[i], SIG_DFL);
     }
 }

@@ -6,3 +6,6 @@
 /* Handles the fatal signals that have no handler yet. `job` may be filled in later, in a child. In
  * any process but the job's own, a crash proceeds as usual. */
 void crash_watch(const struct agent_job *job);
+
+/* For a framework that catches a signal only if nothing else does. */
+void crash_stop_watching(void);

@@ -10,7 +10,5 @@
 enum handover_record_kind {
     /* In a listing. Text: why the program has to run whole, as a phrase to follow "because". */
     RECORD_HANDOVER_REFUSED = RECORD_PRIVATE,
-    /* Check has passed a test that exited early with status 0. Text: the test's source file, a NUL
-     * and the test's function. */
-    RECORD_CHECK_EARLY_EXIT,
+    RECORD_CHECK_EARLY_EXIT, /* Check has passed a test that exited early with status 0. */
 };

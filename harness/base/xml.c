@@ -67,6 +67,16 @@ static void text_found(void *data, const xmlChar *text, int length)
         reading->visitor->text(reading->context, (const char *)text, (size_t)length);
 }
 
+char *xml_as_attribute(const char *bytes)
+{
+    struct buffer text = {0};
+    AUTO_FREE char *repaired = text_repaired_string(bytes);
+    text_add_valid_in_xml(&text, repaired);
+    for (char *blank = text.data; blank && (blank = strpbrk(blank, "\t\n"));)
+        *blank = ' ';
+    return buffer_detach(&text);
+}
+
 bool xml_read(const char *path, const struct xml_visitor *visitor, void *context,
               struct error *error)
 {

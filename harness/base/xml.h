@@ -15,6 +15,9 @@ struct xml_element {
 char *xml_attribute(const struct xml_element *element, const char *name);
 bool xml_attribute_is(const struct xml_element *element, const char *name, const char *value);
 
+/* What xml_attribute gives for these bytes if their writer escaped only the markup. */
+char *xml_as_attribute(const char *bytes);
+
 /* Any function may be NULL. */
 struct xml_visitor {
     void (*open)(void *context, const struct xml_element *element);

@@ -171,6 +171,7 @@ bool session_become_spare(struct session *session)
                                 .keeper = session->keeper,
                                 .keeper_link = session->keeper_link,
                                 .keeper_is_alone = true,
+                                .salvage = session->salvage,
                                 .leftovers = session->leftovers,
                                 .overlaps = session->overlaps};
     session->return_task(session->context, closing);

@@ -145,6 +145,8 @@ Test(tap, a_missing_bats_is_named)
 ExtendedTest(tap, cmocka)
 {
     require("cp \"$FIXTURES\"/whole/cmocka.suite .", "cmocka");
+    write_file("harness.json",
+               "{\"suites\": [{\"path\": \"cmocka.suite\", \"framework\": \"tap\"}]}");
     struct run run = harness(".");
     assert_status(run, "cmocka.suite", "passed");
     assert_point(&run, "cmocka.suite", 1, "needs_a_gpu", "skipped");

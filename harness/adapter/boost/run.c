@@ -14,7 +14,8 @@
 struct tested {
     struct completion *completion;
     const struct test *test;
-    char *path;
+    char *path, *first_line;
+    char *reported_key, *reported_path; /* As they come out of the report. */
     unsigned errors;
     bool was_aborted, has_timed_out, is_reported;
 };
@@ -22,7 +23,7 @@ struct tested {
 struct reading {
     struct tested *tests;
     size_t count, begun;
-    struct map by_path;
+    struct map by_path, by_first_line, by_reported_path;
     struct buffer path; /* Of the unit that is open. */
 
     /* In the log. */
@@ -186,9 +187,9 @@ static const char *unit_after(const char *line, const char *lead)
 static void read_progress(struct reading *reading, const char *line, int64_t offset)
 {
     const char *name;
-    if ((name = unit_after(line, "Entering test")) && text_ends_with(name, "\"")) {
-        enter(reading, name, strlen(name) - 1);
-        if ((reading->running = map_get(&reading->by_path, reading->path.data)))
+    if ((name = unit_after(line, "Entering test"))) {
+        enter(reading, name, strlen(name) - text_ends_with(name, "\""));
+        if ((reading->running = map_get(&reading->by_first_line, buffer_text(&reading->path))))
             begin(reading, reading->running, offset);
     } else if (unit_after(line, "Leaving test")) {
         if (reading->running)
@@ -228,7 +229,7 @@ static void read_case(struct tested *tested, const char *result, bool has_failur
 
 static bool depends_on(const struct tested *tested, const char *path)
 {
-    AUTO_FREE char *key = xstrdup(tested->test->key + strlen(tested->path));
+    AUTO_FREE char *key = xstrdup(tested->reported_key + strlen(tested->reported_path));
     for (char *rest = key, *needed; (needed = strsep(&rest, ":"));)
         if (*needed && is_within(needed, path))
             return true;
@@ -240,7 +241,7 @@ static void read_consequences(struct reading *reading, bool is_case, bool is_ski
 {
     const char *path = buffer_text(&reading->path);
     for (struct tested *each = reading->tests; each < reading->tests + reading->count; each++) {
-        if (!is_case && is_skipped && is_within(path, each->path)) {
+        if (!is_case && is_skipped && is_within(path, each->reported_path)) {
             skip(each, "the precondition of its suite does not hold");
         } else if (is_case && depends_on(each, path) && each->completion->begun) {
             AUTO_FREE char *reason = xformat("it depends on %s, which did not pass", path);
@@ -265,7 +266,7 @@ static void open_element(void *context, const struct xml_element *element)
     if (reading->depth++ > 0)
         enter(reading, name, strlen(name));
     struct tested *tested =
-        is_case ? map_get(&reading->by_path, buffer_text(&reading->path)) : NULL;
+        is_case ? map_get(&reading->by_reported_path, buffer_text(&reading->path)) : NULL;
     if (tested && tested->completion->begun && !tested->is_reported)
         read_case(tested, result, !xml_attribute_is(element, "assertions_failed", "0"));
     if (strcmp(result, "passed") == 0)
@@ -303,24 +304,37 @@ static void read_report(struct reading *reading, const char *path)
 {
     static const struct xml_visitor visitor = {.open = open_element, .close = close_element};
     buffer_release(&reading->path);
-    if (!xml_read(path, &visitor, reading, NULL))
-        return;
-    if (reading->has_failed_suite && !reading->has_failed_case)
+    /* If a global fixture fails, a message follows the report. */
+    bool is_whole = xml_read(path, &visitor, reading, NULL);
+    if (reading->depth > 0 && !reading->has_failed_case && (reading->has_failed_suite || !is_whole))
         blame_fixtures(reading);
     for (size_t i = 0; i < reading->count; i++)
         reading->tests[i].completion->explains_exit = reading->has_failed_case;
 }
 
+static void add_tested(struct reading *reading, const struct test *test,
+                       struct completion *completion)
+{
+    struct tested *tested = &reading->tests[reading->count++];
+    char *reported = xml_as_attribute(test->key);
+    *tested = (struct tested){completion,
+                              test,
+                              xstrndup(test->key, strcspn(test->key, ":")),
+                              xstrndup(test->key, strcspn(test->key, ":\n")),
+                              reported,
+                              xstrndup(reported, strcspn(reported, ":"))};
+    map_put(&reading->by_path, tested->path, tested);
+    map_put(&reading->by_reported_path, tested->reported_path, tested);
+    if (!map_get(&reading->by_first_line, tested->first_line) || !strchr(tested->path, '\n'))
+        map_put(&reading->by_first_line, tested->first_line, tested);
+}
+
 void boost_read_run(const struct job *job, const struct evidence *evidence,
                     struct completion *completions)
 {
-    struct reading reading = {xcalloc(job->tests.count, sizeof(struct tested)), job->tests.count};
-    for (size_t i = 0; i < reading.count; i++) {
-        const struct test *test = job->tests.items[i];
-        reading.tests[i] =
-            (struct tested){&completions[i], test, xstrndup(test->key, strcspn(test->key, ":"))};
-        map_put(&reading.by_path, reading.tests[i].path, &reading.tests[i]);
-    }
+    struct reading reading = {xcalloc(job->tests.count, sizeof(struct tested))};
+    for (size_t i = 0; i < job->tests.count; i++)
+        add_tested(&reading, job->tests.items[i], &completions[i]);
     if (reading.count == 1)
         begin(&reading, &reading.tests[0], 0);
     file_each_line(evidence->output_fd, read_log_line, &reading);
@@ -330,9 +344,14 @@ void boost_read_run(const struct job *job, const struct evidence *evidence,
         if (completions[i].status == STATUS_PASSED && completions[i].ended)
             buffer_release(&completions[i].message); /* The test printed that itself. */
         free(reading.tests[i].path);
+        free(reading.tests[i].first_line);
+        free(reading.tests[i].reported_key);
+        free(reading.tests[i].reported_path);
     }
     completion_release(&reading.outside);
     buffer_release(&reading.path);
     map_release(&reading.by_path);
+    map_release(&reading.by_first_line);
+    map_release(&reading.by_reported_path);
     free(reading.tests);
 }

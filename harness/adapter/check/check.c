@@ -81,19 +81,37 @@ static bool means_to_exit(const char *source, const char *function)
     return strstr(source, "check_waitpid_and_exit");
 }
 
+enum intent {
+    UNKNOWN,
+    MEANT,
+    NOT_MEANT
+};
+
 /* To Check, every test is one that may exit with status 0. Only the source tells which were added
  * for that purpose. */
-static void judge_early_exit(const struct job *job, const char *file, const char *function,
+static enum intent intent_to_exit(const struct job *job, const struct test *test)
+{
+    const char *name = strrchr(test->key, '/') + 1, *place = test->location ? test->location : "";
+    AUTO_FREE char *function = xstrndup(name, strcspn(name, "["));
+    AUTO_FREE char *file =
+        xstrndup(place, strrchr(place, ':') ? (size_t)(strrchr(place, ':') - place) : 0);
+    AUTO_BUFFER source = {0};
+    if (!*function || !read_source(job, file, &source) || !strstr(buffer_text(&source), function))
+        return UNKNOWN;
+    return means_to_exit(source.data, function) ? MEANT : NOT_MEANT;
+}
+
+static void judge_early_exit(const struct job *job, const struct test *test,
                              struct completion *completion)
 {
-    AUTO_BUFFER source = {0};
-    if (!read_source(job, file, &source) || !strstr(buffer_text(&source), function)) {
+    enum intent intent = intent_to_exit(job, test);
+    if (intent == UNKNOWN) {
         AUTO_FREE char *text =
-            xformat("%s exited with status 0 before its end, which Check counts "
-                    "as a pass; without %s, harness cannot tell if it was meant to",
-                    function, file);
+            xformat("%s exited with status 0 before its end, which Check counts as a pass; without "
+                    "its source, harness cannot tell if it was meant to",
+                    test->name);
         program_add_caveat(job->program, text);
-    } else if (!means_to_exit(source.data, function)) {
+    } else if (intent == NOT_MEANT) {
         completion->status = STATUS_CRASHED;
         buffer_add_text(&completion->message,
                         "exited with status 0 before the test finished; if it is meant to, add it "
@@ -107,12 +125,20 @@ static void read_run(const struct job *job, const struct evidence *evidence,
     const struct buffer *records = &evidence->records;
     size_t offset = 0;
     records_read_run(job, evidence, completions);
+    if (!evidence->end)
+        return;
     for (const struct wire_record *record;
-         evidence->end && (record = wire_next_record(records->data, records->length, &offset));) {
-        const char *file = wire_record_text(record);
-        if (record->kind == RECORD_CHECK_EARLY_EXIT && record->position < job->tests.count &&
-            strlen(file) + 1 < record->length)
-            judge_early_exit(job, file, file + strlen(file) + 1, &completions[record->position]);
+         (record = wire_next_record(records->data, records->length, &offset));)
+        if (record->kind == RECORD_CHECK_EARLY_EXIT && record->position < job->tests.count)
+            judge_early_exit(job, job->tests.items[record->position],
+                             &completions[record->position]);
+    /* Where Check does not fork, such a test takes the process with it. */
+    for (size_t i = 0; i < job->tests.count && process_end_is_clean(evidence->end); i++) {
+        if (completions[i].begun && !completions[i].ended &&
+            intent_to_exit(job, job->tests.items[i]) == MEANT) {
+            completions[i].expects_end = true;
+            completions[i].expected_end = *evidence->end;
+        }
     }
 }
 

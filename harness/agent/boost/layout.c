@@ -15,6 +15,9 @@ enum {
     FIRST_CASE_ID = 0x10000,
     SUITE_TYPE = 0x10,
     BLACK = 1,
+    NEAR_STACK_BYTES = 16 * 1024,
+    RUN_STARTS = 0, /* These two are places among an observer's methods. */
+    UNIT_ENDS = 4,
     OBSERVER_METHODS = 32 /* More than any version has. */
 };
 
@@ -57,6 +60,7 @@ struct state {
 
 static struct state *state;
 static struct observer_node *own_observer;
+static void (*at_start)(void);
 
 /* From libstdc++. */
 static void *(*allocate)(size_t size);
@@ -119,11 +123,42 @@ static int come_first(void)
     return INT_MIN;
 }
 
-void layout_observe_start(void (*function)(void))
+/* The framework's own first observer is a variable of the function that starts a run. */
+static bool is_first_observer(void **const *observer)
+{
+    const char *const *type = (*observer)[-1];
+    uintptr_t distance = (uintptr_t)observer - (uintptr_t)__builtin_frame_address(0);
+    return type ? strstr(type[1], "framework_init_observer") != NULL : distance < NEAR_STACK_BYTES;
+}
+
+/* It says whether an observer has failed, and in some versions only its own start initialises it.
+ */
+static void start_first_observer(const struct node *node)
+{
+    if (!node)
+        return;
+    void **const *observer = ((const struct observer_node *)node)->observer;
+    if (node != &own_observer->node && is_first_observer(observer))
+        ((void (*)(const void *, unsigned long, unsigned long))(*observer)[RUN_STARTS])(observer, 0,
+                                                                                        0);
+    start_first_observer(node->left);
+    start_first_observer(node->right);
+}
+
+static void observe_start(void)
+{
+    start_first_observer(state->observers.header.parent);
+    at_start();
+}
+
+void layout_observe(void (*start_run)(void), void (*end_unit)(void))
 {
     static void *methods[OBSERVER_METHODS], *observer = methods;
     for (size_t i = 0; i < OBSERVER_METHODS; i++)
-        methods[i] = i == 0 ? (void *)function : (void *)come_first;
+        methods[i] = (void *)come_first;
+    methods[RUN_STARTS] = (void *)observe_start;
+    methods[UNIT_ENDS] = (void *)end_unit;
+    at_start = start_run;
     own_observer = allocate(sizeof *own_observer);
     own_observer->observer = &observer;
     insert(true, &own_observer->node, state->observers.header.left, &state->observers.header);

@@ -50,8 +50,8 @@ bool layout_find_state(void);
 /* Whether the program has global fixtures so far. Ask before the framework adds its observers. */
 bool layout_has_global_fixtures(void);
 
-/* Has `function` called first when a run starts. */
-void layout_observe_start(void (*function)(void));
+/* Adds an observer that is the first to hear of a run's start, and the last of each unit's end. */
+void layout_observe(void (*start_run)(void), void (*end_unit)(void));
 
 /* Keeps all other observers, such as global fixtures, from hearing any more. */
 void layout_drop_other_observers(void);

@@ -9,6 +9,7 @@
 
 #include "agent/boost/layout.h"
 #include "agent/boost/protocol.h"
+#include "agent/crash.h"
 #include "agent/interposers.h"
 #include "agent/report_guard.h"
 #include "agent/state/state.h"
@@ -111,6 +112,8 @@ static struct unit *next_suite(void)
 static void reopen_report(const char *path, int flags)
 {
     int fd = open(path, flags | O_CREAT | O_TRUNC, 0666);
+    if (fd == fileno(run.report_stream))
+        return;
     dup2(fd, fileno(run.report_stream));
     close(fd);
 }
@@ -174,6 +177,20 @@ static void start_run(void)
         end_step(STEP_IS_MAIN);
 }
 
+static bool is_report(FILE *stream)
+{
+    struct stat file, report;
+    return fstat(fileno(stream), &file) == 0 && stat(run.report, &report) == 0 &&
+           file.st_dev == report.st_dev && file.st_ino == report.st_ino;
+}
+
+/* A test may have closed all descriptors. */
+static void end_unit(void)
+{
+    if (run.report_stream && run.job && agent_job_is_mine(run.job) && !is_report(run.report_stream))
+        reopen_report(run.report, O_RDWR);
+}
+
 static const char *opening(const char *path)
 {
     if (run.has_opened || !path || strcmp(path, run.report) != 0)
@@ -185,7 +202,7 @@ static const char *opening(const char *path)
     }
     run.has_global_fixtures = layout_has_global_fixtures();
     if (!run.is_listing)
-        layout_observe_start(start_run);
+        layout_observe(start_run, end_unit);
     return path;
 }
 
@@ -195,13 +212,6 @@ static bool is_own_file(const char *path, FILE *stream)
         return false;
     run.report_stream = stream;
     return true;
-}
-
-static bool is_report(FILE *stream)
-{
-    struct stat file, report;
-    return fstat(fileno(stream), &file) == 0 && stat(run.report, &report) == 0 &&
-           file.st_dev == report.st_dev && file.st_ino == report.st_ino;
 }
 
 /* No test has run here, so any failure is the tear-down's. */
@@ -224,6 +234,14 @@ static bool ends_at_close(FILE *stream)
     return true;
 }
 
+static bool catches_signals(const struct agent_job *job)
+{
+    for (char **word = job->argv; *word; word++)
+        if (strcmp(*word, "--catch_system_errors=no") == 0)
+            return false;
+    return true;
+}
+
 void boost_prepare(void)
 {
     layout_find_state();
@@ -240,6 +258,8 @@ void boost_enter(const struct agent_job *job)
     run.has_steps = job->test_count == 1 && !(flags & WIRE_NOTE_STATE);
     report_guard_install(job);
     interposers_watch(&watch);
+    if (catches_signals(job))
+        crash_stop_watching();
     if (flags & WIRE_NOTE_STATE)
         atexit(state_end);
     if (run.has_steps)

@@ -56,8 +56,7 @@ struct result {
     } type;
     int context;
     const char *file;
-    int line, number;
-    int duration_us; /* Negative if the test did not return. */
+    int line, number, duration_us;
     const char *case_name, *test_name, *message;
 };
 

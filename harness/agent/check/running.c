@@ -10,7 +10,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_LIMIT_SECONDS = 4
@@ -20,6 +22,7 @@ struct stand_in {
     struct suite suite;
     struct test_case test_case;
     struct added_test test;
+    struct test_function function;
     const struct offer *offer; /* In a listing this is the first of its case. */
     size_t place;              /* Among the choices. */
 };
@@ -30,6 +33,7 @@ static struct {
     struct stand_in *current;
     const struct result *broken_set_up; /* Of the case that `current` belongs to. */
     bool next_fork_is_test;
+    volatile bool *has_returned; /* In memory that the test's process shares. */
 } run;
 
 static struct list *list_of(void *item)
@@ -122,12 +126,23 @@ static struct choice *current_choice(void)
     return run.current->place < run.choices->count ? &run.choices->items[run.current->place] : NULL;
 }
 
+static void run_body(int number)
+{
+    pid_t pid = getpid();
+    ((const struct added_test *)current_choice()->offer->test)->function->body(number);
+    if (getpid() == pid)
+        *run.has_returned = true;
+}
+
 static void take_test(struct stand_in *stand_in, const struct choice *choice)
 {
     stand_in->test_case.tests = list_of(choice ? &stand_in->test : NULL);
     if (!choice)
         return;
     stand_in->test = *(const struct added_test *)choice->offer->test;
+    stand_in->function = *stand_in->test.function;
+    stand_in->function.body = run_body;
+    stand_in->test.function = &stand_in->function;
     stand_in->test.loop_start = (int)choice->offer->number;
     stand_in->test.loop_end = stand_in->test.loop_start + 1;
 }
@@ -230,6 +245,11 @@ static bool forks_tests(void)
 
 static void start_test(void)
 {
+    if (!run.has_returned)
+        run.has_returned = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (run.has_returned == MAP_FAILED)
+        handover_refuse("it is out of memory");
+    *run.has_returned = false;
     handover_begin_test(current_choice());
     run.next_fork_is_test = forks_tests();
 }
@@ -246,14 +266,6 @@ static enum wire_outcome outcome_of(const struct result *result, int *signal_num
     return *signal_number == 0 && run.current->test.exit_status != 0 ? WIRE_FAILED : WIRE_CRASHED;
 }
 
-static void note_early_exit(const struct choice *choice)
-{
-    const struct test_function *function = run.current->test.function;
-    char *text = lasting_memory(strlen(function->file) + strlen(function->name) + 2, 1);
-    char *end = stpcpy(stpcpy(text, function->file) + 1, function->name);
-    handover_record(choice, RECORD_CHECK_EARLY_EXIT, 0, text, (size_t)(end - text));
-}
-
 static void end_test(const struct result *result, const char *lead)
 {
     struct choice *choice = current_choice();
@@ -263,8 +275,8 @@ static void end_test(const struct result *result, const char *lead)
     enum wire_outcome outcome = outcome_of(result, &signal_number);
     run.next_fork_is_test = false;
     if (outcome == WIRE_PASSED) {
-        if (result->duration_us < 0 && test->signal == 0 && test->exit_status == 0)
-            note_early_exit(choice);
+        if (!*run.has_returned && test->signal == 0 && test->exit_status == 0)
+            handover_record(choice, RECORD_CHECK_EARLY_EXIT, 0, NULL, 0);
         handover_end_test(choice, outcome, NULL);
         return;
     }
