@@ -62,7 +62,7 @@ class Comparison:
     def __init__(self, suite: Suite, harness: Sequence[str | Path] = ()) -> None:
         self.suite = suite
         self.harness = harness or [harness_program()]
-        self.space = Workspace(suite.source.name, suite.name, suite.environment)
+        self.space = Workspace(suite.source.folder_name(), suite.name, suite.environment)
         self.alone: dict[str, str | None] = {}
         self.test_count = 0
 

@@ -223,10 +223,13 @@ class Printing(Framework):
             prefix = f"{program}::"
             names = [test.removeprefix(prefix) for test in only if test.startswith(prefix)]
             if names or not only:
-                status, output = space.run(self.command(f"./{program}", names),
+                status, output = space.run(self.command(str(space.folder / program), names),
                                            f"{log}-{os.path.basename(program)}")
                 failed |= status != 0
                 add_verdicts(verdicts, prefix, self.read(output))
+        if failed and len(only) == 1 and only[0] not in verdicts:
+            # The test ended the process before it had its line.
+            return 1, {only[0]: "failed"}
         return int(failed), {test: verdicts[test] for test in only or verdicts if test in verdicts}
 
     def harness_arguments(self) -> list[str]:

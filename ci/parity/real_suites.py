@@ -48,6 +48,21 @@ GTEST_PROGRAMS = ["gtest_unittest", "googletest-death-test-test", "googletest-pa
                   "googletest-filepath-test", "gtest_skip_test"]
 GTEST = DebianSource("googletest", cmake("-Dgtest_build_tests=ON", " ".join(GTEST_PROGRAMS)))
 
+CMOCKA = DebianSource("cmocka", cmake("-DUNIT_TESTING=ON"))
+MSGPACK_PROGRAMS = ["msgpack_basic", "cases", "limit", "object", "zone"]
+MSGPACK = DebianSource("msgpack-cxx", cmake("-DMSGPACK_BUILD_TESTS=ON -DMSGPACK_CXX17=ON",
+                                            " ".join(MSGPACK_PROGRAMS)), "trixie")
+AUTOMAKE = "[ -x configure ] || autoreconf -i\n./configure CFLAGS=-O0\nmake -j$(nproc) check TESTS="
+LIBPIPELINE = DebianSource("libpipeline", AUTOMAKE)
+LIBPIPELINE_PROGRAMS = "argstr basic exec inspect pump read redirect".split()
+LIBAVTP = DebianSource("libavtp", meson("-Dtests=enabled"), "trixie")
+GLIB_PROGRAMS = """
+    array-test base64 binding bookmarkfile bytes closure collate convert dataset dir enums
+    environment error fileutils gdatetime glistmodel guuid hash hmac hook keyfile list logging
+    markup-escape memory-input-stream node option-context param pattern properties rcbox
+    reference regex shell signals slist sort spawn-singlethread strfuncs string testing tree type
+    unicode uri utf8-misc utf8-validate utils value""".split()
+
 SUITES = [
     installed("numpy.lib", 3500, "numpy/polynomial numpy/matrixlib numpy/fft " + numpy_files(
         "lib", "io type_check nanfunctions arraypad function_base loadtxt"), "-m", "not slow"),
@@ -69,10 +84,22 @@ SUITES = [
     Suite("catch2", CATCH2, Catch2(["build/projects/SelfTest"], ["*"]), 200),
     Suite("doctest", DOCTEST, Doctest(["build/examples/all_features/all_features"]), 20,
           readers=DOCTEST_SCRATCH),
+    Suite("msgpack", MSGPACK, Boost([f"build/test/{name}" for name in MSGPACK_PROGRAMS]), 100),
+    Suite("glib", InstalledTests("glib"), GLib(GLIB_PROGRAMS), 1000),
+    Suite("cmocka", CMOCKA,
+          Cmocka(["build/tests/test_*"], ["test_cmockery", "test_group_setup_assert", "test_group_setup_fail"]), 30),
+    Suite("libavtp", LIBAVTP, Cmocka(["build/test-*"]), 100),
+    Suite("libsignal", DebianSource("libsignal-protocol-c", cmake("-DBUILD_TESTING=ON")),
+          Check(["build/tests/test_*"]), 50),
+    Suite("libpipeline", LIBPIPELINE, Check(["tests/" + name for name in LIBPIPELINE_PROGRAMS]), 30),
 
+    Suite("libpipeline.automake", LIBPIPELINE, Automake(), 5),
+    Suite("jansson.automake", DebianSource("jansson", AUTOMAKE), Automake(), 1,
+          readers={"test/logs/*/stderr": contents.name_only}),
     Suite("catch2.ctest", CATCH2, CTest(), 15),
     Suite("doctest.ctest", DOCTEST, CTest(), 20, readers=DOCTEST_SCRATCH),
-    Suite("cmocka", DebianSource("cmocka", cmake("-DUNIT_TESTING=ON")), CTest(), 30),
+    Suite("cmocka.ctest", CMOCKA, CTest(), 30,
+          announced=[Announced(["fallback */test_cmockery"], "lists no cmocka tests")]),
     Suite("jansson", DebianSource("jansson", cmake("-DJANSSON_BUILD_DOCS=OFF")), CTest(), 100),
     Suite("libxkbcommon",
           DebianSource("libxkbcommon", meson("-Denable-{x11,wayland,docs,xkbregistry}=false")),

@@ -13,6 +13,10 @@ class Source(ABC):
     # A shell script that runs in the copy.
     build: str = ""
 
+    def folder_name(self) -> str:
+        """Tells apart the builds of one package."""
+        return f"{self.name}-{hashlib.sha256(self.build.encode()).hexdigest()[:6]}"
+
     @abstractmethod
     def version(self) -> str:
         """Changes when the files do."""

@@ -36,8 +36,9 @@ static void take_list(struct string_list *list, struct string_list *other)
 void adapter_run_whole(struct program *program)
 {
     struct declaration *declared = &program->declared;
-    const struct adapter *whole =
-        declared->origin ? declared->whole.protocol : program->adapter->whole;
+    const struct adapter *whole = declared->whole.protocol || declared->origin
+                                      ? declared->whole.protocol
+                                      : program->adapter->whole;
     if (whole != program->adapter && whole != program->adapter->whole)
         program->found.variant = 0;
     declared->was_whole |= program->adapter->whole != NULL;

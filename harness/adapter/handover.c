@@ -2,13 +2,13 @@
 
 #include "adapter/records.h"
 
-void handover_require_agent(struct program *program, bool can_stand_between)
+void handover_require_agent(struct program *program, const char *obstacle)
 {
     if (program->launch.mode == LAUNCH_BARE) {
         AUTO_FREE char *reason = launch_explain(&program->launch);
         launch_ask_for_whole(&program->launch, reason ? reason : "it is not a compiled program");
-    } else if (!can_stand_between) {
-        launch_ask_for_whole(&program->launch, "it links its framework statically");
+    } else if (obstacle) {
+        launch_ask_for_whole(&program->launch, obstacle);
     }
 }
 

@@ -6,9 +6,9 @@
 
 #define HANDOVER_ORDERING {.shares_process = true, .follows_job = true, .repeats = true}
 
-/* For `recognise`. The program is run whole unless the agent can be loaded, and can stand between
- * it and its framework. */
-void handover_require_agent(struct program *program, bool can_stand_between);
+/* For `recognise`. The program is run whole if the agent cannot be loaded into it, or if there is
+ * another obstacle, which is a phrase to follow "because". */
+void handover_require_agent(struct program *program, const char *obstacle);
 
 /* These two go into struct adapter. */
 void handover_request(const struct job *job, struct request *request);

@@ -19,9 +19,9 @@ enum second_step {
     AFTER_FIXTURE
 };
 
-/* A test's key holds these, as "HANDOVER.PLACE.SECOND_STEP NAME". */
+/* A test's key holds these, as "HANDOVER.PLACE.COUNT.SECOND_STEP NAME". */
 struct key {
-    size_t handover, place;
+    size_t handover, place, count;
     enum second_step second_step;
     const char *name;
 };
@@ -49,6 +49,7 @@ static struct key parse_key(const char *text)
     char *rest;
     key.handover = strtoul(text, &rest, 10);
     key.place = strtoul(rest + 1, &rest, 10);
+    key.count = strtoul(rest + 1, &rest, 10);
     key.second_step = (enum second_step)strtoul(rest + 1, &rest, 10);
     key.name = rest + 1;
     return key;
@@ -186,13 +187,14 @@ void handover_list(const struct offer *offer, const char *fixture, int64_t limit
                                                : NO_SECOND_STEP;
     if (step != NO_SECOND_STEP)
         list_second_step(offer, fixture);
-    record(RECORD_LISTED, limit_us, "%zu.%zu.%u %s%c%s", run.handover, (size_t)(offer - run.offers),
-           (unsigned)step, offer->name, '\0', offer->name);
+    record(RECORD_LISTED, limit_us, "%zu.%zu.%zu.%u %s%c%s", run.handover,
+           (size_t)(offer - run.offers), run.offer_count, (unsigned)step, offer->name, '\0',
+           offer->name);
     agent_job_record(run.job, RECORD_NEEDS_STEP, 0, step == NO_SECOND_STEP ? 1 : run.listed_steps,
                      NULL, 0);
 }
 
-/* A main may add its tests in another order each time. */
+/* A main may add its tests in another order each time, or under other names. */
 static const struct offer *find_offer(struct key key)
 {
     if (key.place < run.offer_count && strcmp(run.offers[key.place].name, key.name) == 0)
@@ -200,7 +202,12 @@ static const struct offer *find_offer(struct key key)
     for (size_t i = 0; i < run.offer_count; i++)
         if (strcmp(run.offers[i].name, key.name) == 0)
             return &run.offers[i];
-    return NULL;
+    if (key.count != run.offer_count)
+        return NULL;
+    record(RECORD_CAVEAT, 0,
+           "the name of %s differs from process to process, so it was found by its place",
+           key.name);
+    return &run.offers[key.place];
 }
 
 static void make_choices(void)

@@ -5,6 +5,7 @@
 #include "agent/boost/protocol.h"
 #include "agent/catch_family/main_step.h"
 #include "agent/check/check.h"
+#include "agent/cmocka/cmocka.h"
 #include "agent/criterion/inheritance.h"
 #include "agent/fast_exit.h"
 #include "agent/gtest/gtest.h"
@@ -49,7 +50,7 @@ static const struct fork_point {
     {GTEST_FORK_POINT, gtest_prepare, gtest_enter},
     {BOOST_FORK_POINT, boost_prepare, .enter = boost_enter},
     {CHECK_FORK_POINT, check_prepare, .enter = handover_enter},
-    {CMOCKA_FORK_POINT, .enter = handover_enter},
+    {CMOCKA_FORK_POINT, cmocka_prepare, .enter = handover_enter},
     {GLIB_FORK_POINT, .enter = handover_enter},
 };
 

@@ -33,6 +33,9 @@ void whole_consider(struct job *listing, bool was_ended)
     }
     if (program->launch.after_listing != RUN_WHOLE)
         return;
+    /* A program without tests of its framework has only its exit status to go by. */
+    if (!listing->error && !program->declared.whole.protocol)
+        program->declared.whole.protocol = adapter_for_any_program();
     string_list_release(&program->caveats);
     adapter_run_whole(program);
     program_list_whole(program);

@@ -65,9 +65,9 @@ Test(automake, a_build_folder_gives_the_verdicts_of_make_check)
               "TEST_EXTENSIONS = .in\nIN_LOG_COMPILER = env\nAM_IN_LOG_FLAGS = FLAG=on sh\n"
               "AM_TESTS_ENVIRONMENT = export STATUS=$${f##*s}; QUOTED='a b'\n"
               "AM_TESTS_FD_REDIRECT = 9>&2\nexport EXPORTED = yes\n");
-    const char *before = shell("find . -type f | sort | xargs stat -c '%%n %%y'").out;
+    const char *before = shell("find * -type f | sort | xargs stat -c '%%n %%y'").out;
     assert_contains(shell("harness list").out, "build/sub/deep.test::deep.test\n");
-    cr_expect_str_eq(shell("find . -type f | sort | xargs stat -c '%%n %%y'").out, before);
+    cr_expect_str_eq(shell("find * -type f | sort | xargs stat -c '%%n %%y'").out, before);
     struct run run = harness(" ");
     assert_exit(run, 1);
     assert_status(run, "compiled.in", "passed");

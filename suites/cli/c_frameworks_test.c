@@ -26,7 +26,7 @@ static const struct framework boost = {"boost", "boost", ""},
 
 static const struct framework *used;
 
-/* Its sources stay in reach by the paths that it was compiled with. */
+/* From the copy, the path by which it was compiled leads nowhere. */
 static void provide(const struct framework *framework)
 {
     used = framework;
@@ -129,12 +129,13 @@ static void check_verdicts_are_the_same_in_each_isolation(void)
 {
     static const char verdicts[] =
         "harness --isolate %s --json - --exclude '*shared/*' --exclude '*limited/*' "
-        "--exclude '*too_long' --exclude '*messy/*' 2>/dev/null | jq -c '[.tests[] | .name, "
+        "--exclude '*too_long' --exclude '*messy/*' \"$FIXTURES\"/c_frameworks/%s.suite "
+        "2>/dev/null | jq -c '[.tests[] | .name, "
         ".status]'";
-    const char *forked = shell(verdicts, "fork").out;
+    const char *forked = shell(verdicts, "fork", used->fixture).out;
     assert_contains(forked, "order/victim");
-    cr_expect_str_eq(shell(verdicts, "exec").out, forked);
-    cr_expect_str_eq(shell(verdicts, "none").out, forked);
+    cr_expect_str_eq(shell(verdicts, "exec", used->fixture).out, forked);
+    cr_expect_str_eq(shell(verdicts, "none", used->fixture).out, forked);
 }
 
 static void check_hunt_and_bisect_find_the_polluter(void)
@@ -310,7 +311,6 @@ Test(check, verdicts_and_messages)
 Test(check, an_early_exit_is_announced_if_the_source_is_out_of_reach)
 {
     provide(&check);
-    prepare("sed -i 's,c_frameworks/check.c,c_frameworks/moved.c,' suite");
     struct run run = harness("--test first/own/exits_well");
     assert_exit(run, 0);
     assert_contains(run.out, "exits_well exited with status 0 before its end");
@@ -369,4 +369,12 @@ Test(glib, its_own_options_apply)
     provide(&glib);
     assert_contains(shell("harness list -- -m slow").out, "/own/is_slow");
     assert_contains(shell("harness -- -p /order -s /order/victim").out, "2 passed, 0 failed");
+}
+
+Test(glib, a_test_whose_name_keeps_changing_is_found_by_its_place)
+{
+    provide(&glib);
+    struct run run = shell("UNSTEADY=1 harness --filter '/own/process*'");
+    assert_contains(run.out, "(2 == 3)");
+    assert_contains(run.out, "so it was found by its place");
 }

@@ -20,7 +20,7 @@ static bool recognise(const struct candidate *file, struct program *program)
     if (!file->is_program || !(candidate_imports(file, "srunner_run") ||
                                candidate_holds_text(file, "Bad fork status ", "in SRunner")))
         return false;
-    handover_require_agent(program, true);
+    handover_require_agent(program, NULL);
     return true;
 }
 

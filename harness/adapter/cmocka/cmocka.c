@@ -25,7 +25,9 @@ static bool recognise(const struct candidate *file, struct program *program)
     if (!cmocka_is_used_by(file))
         return false;
     program->found.variant = VARIANT_CMOCKA;
-    handover_require_agent(program, candidate_imports(file, RUN_GROUP));
+    bool is_in_reach = candidate_imports(file, RUN_GROUP) || candidate_defines(file, RUN_GROUP);
+    handover_require_agent(program,
+                           is_in_reach ? NULL : "it links cmocka statically and is stripped");
     return true;
 }
 

@@ -17,7 +17,7 @@ static bool recognise(const struct candidate *file, struct program *program)
     if (!is_shared && !(file->is_program && candidate_defines(file, "g_test_run") &&
                         candidate_holds_text(file, "--GTestSub", "process")))
         return false;
-    handover_require_agent(program, is_shared);
+    handover_require_agent(program, is_shared ? NULL : "it links GLib statically");
     return true;
 }
 

@@ -1,6 +1,9 @@
 /* cmocka. The agent stands in front of the function that runs a group, and gives the real one
  * copies of the chosen tests. Each copy starts in a function of ours, whose argument lies in
  * cmocka's record of the test. The verdict is read from there when the next function starts. */
+#include "agent/cmocka/cmocka.h"
+
+#include "agent/detour.h"
 #include "agent/export.h"
 #include "agent/handover.h"
 #include "agent/interposers.h"
@@ -208,13 +211,9 @@ static void leave_out_report(void)
     unsetenv("CMOCKA_XML_FILE");
 }
 
-AGENT_EXPORT group_function run_group_tests __asm__("_cmocka_run_group_tests");
-
-int run_group_tests(const char *name, const struct unit_test *tests, size_t count,
-                    fixture_function *set_up, fixture_function *tear_down)
+static int hand_over(group_function *run_group, const char *name, const struct unit_test *tests,
+                     size_t count, fixture_function *set_up, fixture_function *tear_down)
 {
-    group_function *run_group =
-        (group_function *)handover_find("libcmocka.so.0", "_cmocka_run_group_tests");
     if (!handover_begin(CMOCKA_FORK_POINT))
         return run_group(name, tests, count, set_up, tear_down);
     group = (struct group){name ? name : "", set_up, tear_down};
@@ -225,4 +224,31 @@ int run_group_tests(const char *name, const struct unit_test *tests, size_t coun
     int failures = handover_is_listing() ? list_group(run_group) : run_choices(run_group);
     handover_end();
     return failures;
+}
+
+#define RUN_GROUP "_cmocka_run_group_tests"
+
+AGENT_EXPORT group_function in_front_of_library __asm__(RUN_GROUP);
+
+int in_front_of_library(const char *name, const struct unit_test *tests, size_t count,
+                        fixture_function *set_up, fixture_function *tear_down)
+{
+    return hand_over(handover_find("libcmocka.so.0", RUN_GROUP), name, tests, count, set_up,
+                     tear_down);
+}
+
+static struct detour own_copy;
+
+static int in_front_of_own_copy(const char *name, const struct unit_test *tests, size_t count,
+                                fixture_function *set_up, fixture_function *tear_down)
+{
+    detour_toggle(&own_copy);
+    int failures = hand_over((void *)own_copy.function, name, tests, count, set_up, tear_down);
+    detour_toggle(&own_copy);
+    return failures;
+}
+
+void cmocka_prepare(void)
+{
+    detour_install(&own_copy, RUN_GROUP, (void *)in_front_of_own_copy);
 }

@@ -1,0 +1,4 @@
+#pragma once
+
+/* Call this before the fork. */
+void cmocka_prepare(void);
