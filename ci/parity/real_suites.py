@@ -91,7 +91,7 @@ SUITES = [
     Suite("libavtp", LIBAVTP, Cmocka(["build/test-*"]), 100),
     Suite("libsignal", DebianSource("libsignal-protocol-c", cmake("-DBUILD_TESTING=ON")),
           Check(["build/tests/test_*"]), 50),
-    Suite("libpipeline", LIBPIPELINE, Check(["tests/" + name for name in LIBPIPELINE_PROGRAMS]), 30),
+    Suite("libpipeline", LIBPIPELINE, Check(["tests/" + name for name in LIBPIPELINE_PROGRAMS]), 20),
 
     Suite("libpipeline.automake", LIBPIPELINE, Automake(), 5),
     Suite("jansson.automake", DebianSource("jansson", AUTOMAKE), Automake(), 1,

@@ -174,6 +174,31 @@ void image_each_section(section_visitor *visit)
     dl_iterate_phdr(visit_module, &(struct walk){visit_sections, (void *)visit});
 }
 
+struct variable_search {
+    size_t size;
+    bool (*visit)(void *place);
+};
+
+static bool search_variables(const struct image *image, void *context)
+{
+    const struct variable_search *search = context;
+    size_t index = section_named(image, ".bss");
+    if (index == image->section_count)
+        return false;
+    uintptr_t start = image->base + image->sections[index].sh_addr;
+    uintptr_t end = start + image->sections[index].sh_size;
+    for (start += -start % sizeof(void *); start + search->size <= end; start += sizeof(void *))
+        if (search->visit((void *)start))
+            return true;
+    return false;
+}
+
+void image_search_variables(size_t size, bool (*visit)(void *place))
+{
+    dl_iterate_phdr(visit_module,
+                    &(struct walk){search_variables, &(struct variable_search){size, visit}});
+}
+
 static bool holds_text(const struct image *image, const char *text)
 {
     size_t size;

@@ -17,5 +17,9 @@ void image_each_own_variable(variable_visitor *visit);
 typedef void section_visitor(const char *name, void *start, size_t size, uintptr_t base);
 void image_each_section(section_visitor *visit);
 
+/* Visits each place among the variables without an initial value that has room for `size` bytes,
+ * until `visit` returns true. */
+void image_search_variables(size_t size, bool (*visit)(void *place));
+
 /* Whether a sanitizer or a coverage tool has work to do at exit. */
 bool image_is_instrumented(void);

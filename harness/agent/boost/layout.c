@@ -14,23 +14,10 @@
 enum {
     FIRST_CASE_ID = 0x10000,
     SUITE_TYPE = 0x10,
-    BLACK = 1,
     NEAR_STACK_BYTES = 16 * 1024,
     RUN_STARTS = 0, /* These two are places among an observer's methods. */
     UNIT_ENDS = 4,
     OBSERVER_METHODS = 32 /* More than any version has. */
-};
-
-struct node {
-    int colour;
-    struct node *parent, *left, *right;
-};
-
-/* A std::map or a std::set. The header's parent is the root, and its children are the two ends. */
-struct tree {
-    size_t unused;
-    struct node header;
-    size_t count;
 };
 
 struct unit_node {
@@ -73,29 +60,14 @@ static struct {
     size_t count;
 } units;
 
-static bool is_tree(const struct tree *tree)
+static bool try_state(void *place)
 {
-    const struct node *header = &tree->header;
-    struct node root;
-    if (tree->count == 0)
-        return !header->parent && header->left == header && header->right == header;
-    return nearby_read(header->parent, &root, sizeof root) && root.parent == header;
-}
-
-static void search_section(const char *name, void *start, size_t size, uintptr_t base)
-{
-    char *end = (char *)start + size;
-    (void)base;
-    if (strcmp(name, ".bss") != 0)
-        return;
-    for (char *at = (char *)start + -(uintptr_t)start % sizeof(void *);
-         !state && at + sizeof *state <= end; at += sizeof(void *)) {
-        struct state *found = (struct state *)at;
-        if (found->current_unit == NO_UNIT && found->next_case_id >= FIRST_CASE_ID &&
-            found->next_suite_id < FIRST_CASE_ID && is_tree(&found->units) &&
-            is_tree(&found->observers) && is_tree(&found->global_fixtures))
-            state = found;
-    }
+    struct state *found = place;
+    if (found->current_unit == NO_UNIT && found->next_case_id >= FIRST_CASE_ID &&
+        found->next_suite_id < FIRST_CASE_ID && is_tree(&found->units) &&
+        is_tree(&found->observers) && is_tree(&found->global_fixtures))
+        state = found;
+    return state != NULL;
 }
 
 bool layout_find_state(void)
@@ -108,7 +80,7 @@ bool layout_find_state(void)
         dlsym(RTLD_DEFAULT, "_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_");
     dlerror();
     if (allocate && release && insert)
-        image_each_section(search_section);
+        image_search_variables(sizeof *state, try_state);
     return state != NULL;
 }
 
@@ -167,13 +139,10 @@ void layout_observe(void (*start_run)(void), void (*end_unit)(void))
 
 void layout_drop_other_observers(void)
 {
-    struct node *header = &state->observers.header, *own = &own_observer->node;
-    struct node *before = lasting_memory(3, sizeof *before); /* For a leak checker. */
-    before[0] = *header;
-    before[1] = *own;
-    *own = (struct node){BLACK, header};
-    header->parent = header->left = header->right = own;
-    state->observers.count = 1;
+    struct node *before = lasting_memory(2, sizeof *before); /* For a leak checker. */
+    before[0] = state->observers.header;
+    before[1] = own_observer->node;
+    tree_hold_only(&state->observers, &own_observer->node);
 }
 
 static void add_units(const struct node *node)
@@ -193,10 +162,9 @@ static bool is_master(const struct unit *address)
     char text[sizeof kind];
     return nearby_read(address, &master, sizeof master) && master.type == SUITE_TYPE &&
            master.parent_id == NO_UNIT && nearby_read(master.type_name.begin, text, sizeof text) &&
-           memcmp(text, kind, sizeof kind) == 0 &&
-           nearby_read(master.name.text + master.name.length, text, 1) && text[0] == '\0' &&
+           memcmp(text, kind, sizeof kind) == 0 && is_string(&master.name) &&
            master.default_status <= ENABLED && master.fixtures.begin <= master.fixtures.end &&
-           master.fixtures.end <= master.fixtures.end_of_room;
+           master.fixtures.end <= master.fixtures.room_end;
 }
 
 struct unit *layout_read_tree(void)

@@ -2,21 +2,10 @@
  * symbol for it, so it is found by its looks. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "agent/std_layout.h"
 
 struct text_range {
     const char *begin, *end;
-};
-
-struct string {
-    const char *text;
-    size_t length, rest[2];
-};
-
-struct vector {
-    void *begin, *end, *end_of_room;
 };
 
 /* A shared_ptr to a test_unit_fixture. */

@@ -1,14 +1,8 @@
 /* Catch2 2 parses its filter just after it has opened its report. */
 #include "agent/catch_family/framework.h"
-#include "agent/nearby.h"
+#include "agent/std_layout.h"
 
 #include <dlfcn.h>
-
-/* std::string and std::vector, as libstdc++ lays them out. */
-struct string {
-    char *text;
-    size_t length, capacity, unused;
-};
 
 struct strings {
     struct string *begin, *end, *room_end;
@@ -120,9 +114,12 @@ static bool is_last_write(const char *text, size_t length)
            (starts_with(text, "Passed ") || starts_with(text, "Failed "));
 }
 
+extern const struct registry catch2_v2_registry;
+
 const struct framework catch2_v2_framework = {.mark = "--use-colour=no",
                                               .find = find,
                                               .probe = probe,
                                               .select = select_test,
                                               .always_selects = true,
+                                              .registry = &catch2_v2_registry,
                                               .is_last_write = is_last_write};

@@ -6,6 +6,20 @@
 
 #include <string.h>
 
+enum {
+    LEAST_TESTS_TO_HIDE = 64 /* Fewer cost too little. */
+};
+
+/* A framework sorts and filters all tests before it runs one. Until it has, a fork can hide the
+ * others. The test itself and the rest of main see them all. */
+struct registry {
+    void (*find)(void); /* Before the fork. */
+
+    /* Does nothing unless the registry was found, and has just one test of that name. */
+    void (*hide_others)(void *selection, const char *name);
+    void (*show_others)(void);
+};
+
 struct framework {
     const char *mark; /* An argument that only its adapter gives. */
 
@@ -24,6 +38,9 @@ struct framework {
 
     /* main may have replaced the selection, so even a test that shares nothing calls `select`. */
     bool always_selects;
+
+    /* NULL unless a fork can be spared the work on all other tests. */
+    const struct registry *registry;
 
     /* Whether this write ends the report. NULL if the report is closed when the tests end. */
     bool (*is_last_write)(const char *text, size_t length);

@@ -22,7 +22,7 @@ static struct {
     char *const *argv;         /* What this process is to run. NULL for no test. */
     bool is_listing, in_step;
     bool is_copy; /* It was forked from the process that parsed the arguments, or keeps the step. */
-    bool ends_with_report;
+    bool ends_with_report, may_hide_tests;
 } run;
 
 static const struct framework *framework_of(char *const *argv)
@@ -92,11 +92,16 @@ static void select_tests(const char *path)
     bool is_needed = may_share || run.is_copy || framework->always_selects;
     bool may_select = !framework->may_select || framework->may_select(run.first_argv);
     void *selection = is_needed && may_select ? framework->find(path) : NULL;
+    if (selection && may_share && framework->registry)
+        framework->registry->find();
     if (run.in_step)
         end_step(selection || !may_share);
     if (selection) {
         if (run.is_copy || framework->always_selects)
             framework->select(selection, run.argv);
+        run.may_hide_tests = run.is_copy && run.argv && may_share && framework->registry;
+        if (run.may_hide_tests)
+            framework->registry->hide_others(selection, serving_job.tests[0].key);
     } else if (run.is_copy) {
         dprintf(STDERR_FILENO, "main runs its tests again, but %s\n", not_found);
         _exit(1);
@@ -129,6 +134,10 @@ static bool ends_at_close(FILE *stream)
 
 static bool ends_at_write(int fd, const char *text, size_t length)
 {
+    if (run.may_hide_tests && is_report(fd)) {
+        run.may_hide_tests = false;
+        run.framework->registry->show_others();
+    }
     return run.ends_with_report && run.framework->is_last_write && is_report(fd) &&
            run.framework->is_last_write(text, length);
 }
