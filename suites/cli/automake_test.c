@@ -63,13 +63,14 @@ Test(automake, a_build_folder_gives_the_verdicts_of_make_check)
               "XFAIL_TESTS = expects0 expects1 expects77 expects99 crash\n"
               "TESTS = is0 is1 is77 is99 $(XFAIL_TESTS) compiled.in\n"
               "TEST_EXTENSIONS = .in\nIN_LOG_COMPILER = env\nAM_IN_LOG_FLAGS = FLAG=on sh\n"
-              "AM_TESTS_ENVIRONMENT = export STATUS=$${f##*s}; QUOTED='a b'\n"
+              "AM_TESTS_ENVIRONMENT = export STATUS=`echo $$f | tr -dc 0-9`; QUOTED='a b'\n"
               "AM_TESTS_FD_REDIRECT = 9>&2\nexport EXPORTED = yes\n");
     const char *before = shell("find * -type f | sort | xargs stat -c '%%n %%y'").out;
     assert_contains(shell("harness list").out, "build/sub/deep.test::deep.test\n");
     cr_expect_str_eq(shell("find * -type f | sort | xargs stat -c '%%n %%y'").out, before);
     struct run run = harness(" ");
     assert_exit(run, 1);
+    assert_status(run, "is77", "skipped");
     assert_status(run, "compiled.in", "passed");
     assert_status(run, "deep.test", "passed");
     assert_contains(run.out, "harness does not run the check-local of sub/Makefile");

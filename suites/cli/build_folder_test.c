@@ -208,7 +208,7 @@ Test(cmake, an_entry_is_forked_where_its_properties_allow)
               "add_test(NAME judged COMMAND ${CMAKE_BINARY_DIR}/unit)\n"
               "set_tests_properties(judged PROPERTIES FAIL_REGULAR_EXPRESSION Staged)");
     run = harness("build");
-    assert_status(run, "build/unit@some::some", "passed");
+    assert_status(run, "build/unit@some::Staged.First", "passed");
     assert_status(run, "build/unit@judged::judged", "failed");
 }
 

@@ -309,3 +309,16 @@ void check_wayward_mains(const char *suite)
     assert_exit(deaf, 2);
     assert_contains(read_file("results.json"), "must hand its arguments to each run");
 }
+
+void check_a_crowd(const char *names, const char *busy)
+{
+    setenv("FIXTURE_CROWD", "1", 1);
+    struct run run = harness("%s", names);
+    assert_status(run, "crowd 69", "passed");
+    check_name_verdicts(&run);
+    check_that_each_ran_alone(&run, true);
+    run = run_busy_main(busy, "", "--exclude 'crowd *'", 1);
+    cr_expect_eq(count_mains(&run), 1);
+    run_busy_main(busy, "twice", "--exclude 'crowd *'", 2);
+    run_busy_main(busy, "thread", "--exclude 'crowd *' --share-setup always", 1);
+}

@@ -21,6 +21,9 @@ void check_forked_copies(const char *suite);
 void check_shared_process(const char *suite);
 void check_custom_main(const char *suite);
 
+/* Adds so many tests to the fixtures "names" and "busy" that their forks hide the others. */
+void check_a_crowd(const char *names, const char *busy);
+
 /* These take the fixture "busy". */
 void check_shared_main(const char *suite);
 void check_kept_main(const char *suite);

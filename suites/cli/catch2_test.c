@@ -57,6 +57,12 @@ Test(catch2, a_main_that_is_always_shared_ends_once)
     check_kept_main(catch_fixture("busy", "catch2"));
 }
 
+Test(catch2, a_large_program_gets_the_same_verdicts)
+{
+    const char *names = xstrdup(catch_fixture("names", "catch2"));
+    check_a_crowd(names, catch_fixture("busy", "catch2"));
+}
+
 Test(catch2, a_main_may_filter_or_run_twice)
 {
     check_wayward_mains(catch_fixture("busy", "catch2"));

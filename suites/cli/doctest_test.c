@@ -1,5 +1,7 @@
 #include "catch2_checks.h"
 
+#include "base/memory.h"
+
 #include <stdlib.h>
 
 CLI_SUITE(doctest);
@@ -49,6 +51,12 @@ Test(doctest, a_main_that_is_always_shared_ends_once)
     check_kept_main(catch_fixture("busy", "doctest"));
 }
 
+Test(doctest, a_large_program_gets_the_same_verdicts)
+{
+    const char *names = xstrdup(catch_fixture("names", "doctest"));
+    check_a_crowd(names, catch_fixture("busy", "doctest"));
+}
+
 Test(doctest, a_main_may_filter_or_run_twice)
 {
     check_wayward_mains(catch_fixture("busy", "doctest"));
@@ -71,6 +79,8 @@ Test(doctest, the_current_release_shares_main_too)
     check_shared_main(busy);
     check_kept_main(busy);
     check_wayward_mains(busy);
+    busy = xstrdup(busy);
+    check_a_crowd(catch_current_fixture("names", "doctest"), busy);
 }
 
 Test(doctest, the_current_release_works_too)

@@ -32,7 +32,7 @@ ExtendedTest(integration, automake_with_libtool)
     write_file("Makefile.am", "lib_LTLIBRARIES = libops.la\nlibops_la_SOURCES = ops.c\n"
                               "LDADD = libops.la -lcriterion\n");
     struct run run = shell(RECIPE("make") " >>Makefile.am && autoreconf -i && ./configure && "
-                                          "make check && test -x .libs/ops_test");
+                                          "make check-harness && test -x .libs/ops_test");
     expect_both_tests_to_pass(&run);
     assert_lacks(run.out, "a new process for each test");
 }

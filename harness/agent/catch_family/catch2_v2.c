@@ -114,8 +114,6 @@ static bool is_last_write(const char *text, size_t length)
            (starts_with(text, "Passed ") || starts_with(text, "Failed "));
 }
 
-extern const struct registry catch2_v2_registry;
-
 const struct framework catch2_v2_framework = {.mark = "--use-colour=no",
                                               .find = find,
                                               .probe = probe,

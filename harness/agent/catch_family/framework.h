@@ -47,6 +47,7 @@ struct framework {
 };
 
 extern const struct framework catch2_v2_framework, catch2_v3_framework, doctest_framework;
+extern const struct registry catch2_v2_registry;
 
 /* What follows `lead` in the last argument that starts with it, or NULL. */
 static inline const char *argument_after(char *const *argv, const char *lead)

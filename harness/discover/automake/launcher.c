@@ -73,9 +73,11 @@ static void launch_directly(const struct recipe *recipe, struct string_list *wor
 {
     struct buffer script = {0};
     bool may_replace_shell = only_prepares(recipe->environment) && !strchr(recipe->compiler, '=');
+    /* Bash's exec alone would give a script its absolute path as $0. */
+    const char *exec = strchr(recipe->member->invocation, '=') ? "exec" : "exec /usr/bin/env";
     start_script(recipe, &script);
-    buffer_format(&script, "%s %s %s \"$@\" %s", recipe->environment,
-                  may_replace_shell ? "exec" : "", recipe->compiler, recipe->redirection);
+    buffer_format(&script, "%s %s %s \"$@\" %s", recipe->environment, may_replace_shell ? exec : "",
+                  recipe->compiler, recipe->redirection);
     add_script(recipe, &script, words);
 }
 
