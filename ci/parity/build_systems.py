@@ -85,7 +85,8 @@ class Automake(Framework):
         verdicts = {}
         for path in space.folder.rglob("*.trs"):
             result = re.findall(r"^:global-test-result: (\w+)", path.read_text(), re.MULTILINE)
-            verdicts[str(path.relative_to(space.folder))[:-len(".trs")]] = words.get(result[0], "failed")
+            name = str(path.relative_to(space.folder).with_suffix(""))
+            verdicts[name] = words.get(result[0], "failed")
         return int(status != 0), verdicts
 
     def harness_arguments(self) -> list[str]:

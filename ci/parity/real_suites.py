@@ -54,7 +54,8 @@ MSGPACK = DebianSource("msgpack-cxx", cmake("-DMSGPACK_BUILD_TESTS=ON -DMSGPACK_
                                             " ".join(MSGPACK_PROGRAMS)), "trixie")
 AUTOMAKE = "[ -x configure ] || autoreconf -i\n./configure CFLAGS=-O0\nmake -j$(nproc) check TESTS="
 LIBPIPELINE = DebianSource("libpipeline", AUTOMAKE)
-LIBPIPELINE_PROGRAMS = "argstr basic exec inspect pump read redirect".split()
+LIBPIPELINE_PROGRAMS = [f"tests/{name}"
+                        for name in "argstr basic exec inspect pump read redirect".split()]
 LIBAVTP = DebianSource("libavtp", meson("-Dtests=enabled"), "trixie")
 GLIB_PROGRAMS = """
     array-test base64 binding bookmarkfile bytes closure collate convert dataset dir enums
@@ -86,12 +87,12 @@ SUITES = [
           readers=DOCTEST_SCRATCH),
     Suite("msgpack", MSGPACK, Boost([f"build/test/{name}" for name in MSGPACK_PROGRAMS]), 100),
     Suite("glib", InstalledTests("glib"), GLib(GLIB_PROGRAMS), 1000),
-    Suite("cmocka", CMOCKA,
-          Cmocka(["build/tests/test_*"], ["test_cmockery", "test_group_setup_assert", "test_group_setup_fail"]), 30),
+    Suite("cmocka", CMOCKA, Cmocka(["build/tests/test_*"], [
+        "test_cmockery", "test_group_setup_assert", "test_group_setup_fail"]), 30),
     Suite("libavtp", LIBAVTP, Cmocka(["build/test-*"]), 100),
     Suite("libsignal", DebianSource("libsignal-protocol-c", cmake("-DBUILD_TESTING=ON")),
           Check(["build/tests/test_*"]), 50),
-    Suite("libpipeline", LIBPIPELINE, Check(["tests/" + name for name in LIBPIPELINE_PROGRAMS]), 20),
+    Suite("libpipeline", LIBPIPELINE, Check(LIBPIPELINE_PROGRAMS), 20),
 
     Suite("libpipeline.automake", LIBPIPELINE, Automake(), 5),
     Suite("jansson.automake", DebianSource("jansson", AUTOMAKE), Automake(), 1,

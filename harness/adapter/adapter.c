@@ -36,12 +36,12 @@ static void take_list(struct string_list *list, struct string_list *other)
 void adapter_run_whole(struct program *program)
 {
     struct declaration *declared = &program->declared;
-    const struct adapter *whole = declared->whole.protocol || declared->origin
-                                      ? declared->whole.protocol
-                                      : program->adapter->whole;
-    if (whole != program->adapter && whole != program->adapter->whole)
+    const struct adapter *usual = program->adapter->whole;
+    const struct adapter *whole =
+        declared->whole.protocol || declared->origin ? declared->whole.protocol : usual;
+    if (whole != program->adapter && whole != usual)
         program->found.variant = 0;
-    declared->was_whole |= program->adapter->whole != NULL;
+    declared->was_whole |= usual != NULL;
     program->adapter = whole ? whole : adapter_for_any_program();
     program->launch.mode = LAUNCH_BARE;
     verdict_rules_release(&declared->rules);

@@ -10,7 +10,7 @@
 #include "agent/handover_protocol.h"
 #include "agent/job.h"
 
-#define HANDOVER_FORMAT(place) __attribute__((format(printf, place, place + 1)))
+#define HANDOVER_FORMAT(place) __attribute__((format(printf, place, (place) + 1)))
 
 /* One test of this handover. */
 struct offer {

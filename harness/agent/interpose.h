@@ -3,7 +3,6 @@
 
 #include "agent/effects_notes.h"
 #include "agent/export.h"
-#include "agent/interposers.h"
 
 #include <errno.h>
 

@@ -1,6 +1,7 @@
 /* The functions of libc that open, look for and change files. */
 #include "agent/inputs.h"
 #include "agent/interpose.h"
+#include "agent/interposers.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
