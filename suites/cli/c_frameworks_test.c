@@ -16,21 +16,26 @@ CLI_SUITE(glib);
 
 struct framework {
     const char *name, *fixture;
-    const char *lead; /* Of its tests' names. */
+    const char *lead;  /* Of its tests' names. */
+    const char *build; /* Compiles the fixture from $from, with the framework in $prefix. */
 };
 
-static const struct framework boost = {"boost", "boost", ""},
-                              boost_included = {"boost", "boost-included", ""},
-                              check = {"check", "check", "all/"}, cmocka = {"cmocka", "cmocka", ""},
-                              glib = {"glib", "glib", "/"};
+static const struct framework
+    boost = {"boost", "boost", "", "g++ $from/boost.cc -lboost_unit_test_framework"},
+    boost_included = {"boost", "boost-included", "", "g++ -s $from/boost.cc $from/boost_main.cc"},
+    check = {"check", "check", "all/", "cc $from/check.c -lcheck"},
+    cmocka = {"cmocka", "cmocka", "", "cc $from/cmocka.c -lcmocka"},
+    glib = {"glib", "glib", "/",
+            "cc $from/glib.c -I$prefix/include/glib-2.0 -I$prefix/lib/glib-2.0/include -lglib-2.0"};
 
 static const struct framework *used;
+static const char *original; /* From the copy, the path by which it was compiled leads nowhere. */
 
-/* From the copy, the path by which it was compiled leads nowhere. */
 static void provide(const struct framework *framework)
 {
     used = framework;
-    require(xformat("cp \"$FIXTURES\"/c_frameworks/%s.suite suite", used->fixture), used->name);
+    original = xformat("\"$FIXTURES\"/c_frameworks/%s.suite", used->fixture);
+    require(xformat("cp %s suite", original), used->name);
 }
 
 static char *named(const char *name)
@@ -52,8 +57,7 @@ static void check_faults(const char *isolate)
     setenv("FAULTS", "1", 1);
     setenv("FAULTS_OWN_GROUP", "1", 1);
     limit_the_faults_that_hang();
-    struct run run =
-        harness("-j8 --isolate %s \"$FIXTURES\"/c_frameworks/%s.suite", isolate, used->fixture);
+    struct run run = harness("-j8 --isolate %s %s", isolate, original);
     assert_exit(run, 1);
     cr_assert_eq(test_count(&run), json_object_size(expected));
     json_object_foreach(expected, name, status)
@@ -129,13 +133,12 @@ static void check_verdicts_are_the_same_in_each_isolation(void)
 {
     static const char verdicts[] =
         "harness --isolate %s --json - --exclude '*shared/*' --exclude '*limited/*' "
-        "--exclude '*too_long' --exclude '*messy/*' \"$FIXTURES\"/c_frameworks/%s.suite "
-        "2>/dev/null | jq -c '[.tests[] | .name, "
-        ".status]'";
-    const char *forked = shell(verdicts, "fork", used->fixture).out;
+        "--exclude '*too_long' --exclude '*messy/*' %s "
+        "2>/dev/null | jq -c '[.tests[] | .name, .status]'";
+    const char *forked = shell(verdicts, "fork", original).out;
     assert_contains(forked, "order/victim");
-    cr_expect_str_eq(shell(verdicts, "exec", used->fixture).out, forked);
-    cr_expect_str_eq(shell(verdicts, "none", used->fixture).out, forked);
+    cr_expect_str_eq(shell(verdicts, "exec", original).out, forked);
+    cr_expect_str_eq(shell(verdicts, "none", original).out, forked);
 }
 
 static void check_hunt_and_bisect_find_the_polluter(void)
@@ -189,6 +192,24 @@ static void check_a_main_that_cannot_be_listed_runs_whole(void)
     assert_contains(run.out, "so it runs whole");
 }
 
+static void check_the_current_release_agrees(void)
+{
+    static const char verdicts[] = "harness --json - %s 2>/dev/null | jq -c '.suites[].isolate, "
+                                   "(.tests[] | [.name, .status, .location != null])'";
+    slow_test();
+    require("command -v micromamba", "micromamba");
+    prepare("prefix=$(\"$SOURCE\"/ci/conda-env c-frameworks libboost-devel glib cmocka check) && "
+            "from=$SOURCE/suites/fixtures/c_frameworks && rm suite && %s -D_GNU_SOURCE -o suite "
+            "-I$prefix/include -L$prefix/lib -Wl,-rpath,$prefix/lib",
+            used->build);
+    const char *expected = shell(verdicts, original).out;
+    assert_contains(expected, "order/victim");
+    original = "./suite";
+    cr_expect_str_eq(shell(verdicts, original).out, expected);
+    check_set_up_is_shared_where_it_is_safe();
+    check_faults_in_forks();
+}
+
 #define FOR_FRAMEWORK(framework, name) \
     Test(framework, name)              \
     {                                  \
@@ -208,6 +229,8 @@ FOR_ALL(hunt_and_bisect_find_the_polluter)
 FOR_ALL(shards_and_reruns_cover_each_test_once)
 FOR_ALL(the_id_of_the_whole_program_still_works)
 FOR_ALL(a_main_that_cannot_be_listed_runs_whole)
+FOR_ALL(the_current_release_agrees)
+FOR_FRAMEWORK(boost_included, the_current_release_agrees)
 FOR_FRAMEWORK(boost, a_fixture_that_fails_fails_its_tests)
 FOR_FRAMEWORK(check, a_fixture_that_fails_fails_its_tests)
 FOR_FRAMEWORK(cmocka, a_fixture_that_fails_fails_its_tests)
