@@ -38,29 +38,13 @@ class DebianSource(Source):
         output_of(CI / "debian-source", self.name, folder, self.release)
 
 
-class DebianModule(Source):
-    """An installed Python package that ships its tests. The name is PACKAGE or PACKAGE.PART."""
-
-    def path(self) -> Path:
-        path = Path("/usr/lib/python3/dist-packages", self.name.partition(".")[0])
-        if not path.exists():
-            raise Trouble(f"{path} is missing; run 'ci/install-packages full'")
-        return path
-
-    def version(self) -> str:
-        return str(self.path().stat().st_mtime)
-
-    def copy_to(self, folder: Path) -> None:
-        folder.mkdir()
-        output_of("cp", "-RLp", self.path(), folder)
-        (folder / "pytest.ini").write_text("[pytest]\n")
-
-
 class InstalledTests(Source):
     """A folder of the programs that a Debian package such as libglib2.0-tests installs."""
 
+    parent = "/usr/libexec/installed-tests"
+
     def path(self) -> Path:
-        path = Path("/usr/libexec/installed-tests", self.name)
+        path = Path(self.parent, self.name.partition(".")[0])
         if not path.exists():
             raise Trouble(f"{path} is missing; run 'ci/install-packages full'")
         return path
@@ -70,6 +54,17 @@ class InstalledTests(Source):
 
     def copy_to(self, folder: Path) -> None:
         output_of("cp", "-RLp", self.path(), folder)
+
+
+class DebianModule(InstalledTests):
+    """An installed Python package that ships its tests. The name is PACKAGE or PACKAGE.PART."""
+
+    parent = "/usr/lib/python3/dist-packages"
+
+    def copy_to(self, folder: Path) -> None:
+        folder.mkdir()
+        super().copy_to(folder)
+        (folder / "pytest.ini").write_text("[pytest]\n")
 
 
 class OwnProject(Source):

@@ -1,6 +1,7 @@
 #include "agent/capture.h"
 
 #include "agent/job.h"
+#include "agent/room.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,15 +44,11 @@ void capture_reset(void)
 
 static bool make_room(void)
 {
-    if (streams.count + 2 <= streams.capacity)
-        return true;
-    size_t capacity = streams.capacity * 2 + 16;
-    struct stream *items = reallocarray(streams.items, capacity, sizeof *items);
-    if (!items)
-        return false;
-    streams.items = items;
-    streams.capacity = capacity;
-    return true;
+    struct stream *items =
+        room_for(streams.items, streams.count + 2, &streams.capacity, sizeof *items);
+    if (items)
+        streams.items = items;
+    return items != NULL;
 }
 
 static struct stream *add_stream(uint32_t job, int *file, int *end)

@@ -66,24 +66,11 @@ static char *lasting_text(const char *format, va_list arguments)
     return text;
 }
 
-HANDOVER_FORMAT(3) static void record(uint32_t kind, int64_t value, const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        abort();
-    agent_job_record(run.job, kind, 0, value, text, (size_t)length);
-    free(text);
-}
-
 void handover_note(uint32_t kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    record(kind, 0, "%s", lasting_text(format, arguments));
+    agent_job_format(run.job, kind, 0, "%s", lasting_text(format, arguments));
     va_end(arguments);
 }
 
@@ -104,7 +91,7 @@ void handover_enter(const struct agent_job *job)
         steps_begin();
     if (!run.is_listing)
         return;
-    record(RECORD_STEP, run.listed_steps++, "main");
+    agent_job_format(run.job, RECORD_STEP, run.listed_steps++, "main");
     atexit(end_listing);
 }
 
@@ -112,7 +99,7 @@ _Noreturn void handover_refuse(const char *reason)
 {
     if (run.is_listing) {
         run.job->header->pid = getpid(); /* Even a fork of main may say this. */
-        record(RECORD_HANDOVER_REFUSED, 0, "%s", reason);
+        agent_job_format(run.job, RECORD_HANDOVER_REFUSED, 0, "%s", reason);
     } else {
         dprintf(STDERR_FILENO, "harness cannot run this test apart, because %s\n", reason);
     }
@@ -172,9 +159,9 @@ static void list_second_step(const struct offer *offer, const char *fixture)
     if (run.step_handover == run.handover && run.step_group == group)
         return;
     if (fixture)
-        record(RECORD_STEP, 1, "%s", fixture);
+        agent_job_format(run.job, RECORD_STEP, 1, "%s", fixture);
     else
-        record(RECORD_STEP, 1, "main, up to %s", offer->name);
+        agent_job_format(run.job, RECORD_STEP, 1, "main, up to %s", offer->name);
     run.listed_steps++;
     run.step_handover = run.handover;
     run.step_group = group;
@@ -187,9 +174,9 @@ void handover_list(const struct offer *offer, const char *fixture, int64_t limit
                                                : NO_SECOND_STEP;
     if (step != NO_SECOND_STEP)
         list_second_step(offer, fixture);
-    record(RECORD_LISTED, limit_us, "%zu.%zu.%zu.%u %s%c%s", run.handover,
-           (size_t)(offer - run.offers), run.offer_count, (unsigned)step, offer->name, '\0',
-           offer->name);
+    agent_job_format(run.job, RECORD_LISTED, limit_us, "%zu.%zu.%zu.%u %s%c%s", run.handover,
+                     (size_t)(offer - run.offers), run.offer_count, (unsigned)step, offer->name,
+                     '\0', offer->name);
     agent_job_record(run.job, RECORD_NEEDS_STEP, 0, step == NO_SECOND_STEP ? 1 : run.listed_steps,
                      NULL, 0);
 }
@@ -204,9 +191,9 @@ static const struct offer *find_offer(struct key key)
             return &run.offers[i];
     if (key.count != run.offer_count)
         return NULL;
-    record(RECORD_CAVEAT, 0,
-           "the name of %s differs from process to process, so it was found by its place",
-           key.name);
+    agent_job_format(run.job, RECORD_CAVEAT, 0,
+                     "the name of %s differs from process to process, so it was found by its place",
+                     key.name);
     return &run.offers[key.place];
 }
 

@@ -3,6 +3,7 @@
 #include "agent/own_output.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -206,6 +207,20 @@ void agent_job_record(const struct agent_job *job, uint32_t kind, size_t positio
     pthread_mutex_lock(&record_lock);
     append(job, kind, position, value, text, length);
     pthread_mutex_unlock(&record_lock);
+}
+
+void agent_job_format(const struct agent_job *job, uint32_t kind, int64_t value, const char *format,
+                      ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        abort();
+    agent_job_record(job, kind, 0, value, text, (size_t)length);
+    free(text);
 }
 
 /* No lock spans processes, since its holder could be killed. So only one copy writes. If the test

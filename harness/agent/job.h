@@ -36,6 +36,11 @@ bool agent_job_is_mine(const struct agent_job *job);
 void agent_job_record(const struct agent_job *job, uint32_t kind, size_t position, int64_t value,
                       const char *text, size_t length);
 
+/* The same for a record about no test, whose text is made as printf makes it. */
+__attribute__((format(printf, 4, 5))) void agent_job_format(const struct agent_job *job,
+                                                            uint32_t kind, int64_t value,
+                                                            const char *format, ...);
+
 /* Lets a forked copy of the job's process fail the running test. */
 void agent_job_fail_from_copy(const struct agent_job *job, size_t position, const char *text);
 

@@ -2,6 +2,7 @@
 
 #include "agent/capture.h"
 #include "agent/descendants.h"
+#include "agent/room.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -103,14 +104,11 @@ static void become_job(const struct wire_message *request, const int *fds, struc
 
 static struct child *make_room_for_child(void)
 {
-    if (server.count == server.capacity) {
-        size_t capacity = server.capacity * 2 + 16;
-        struct child *children = reallocarray(server.children, capacity, sizeof *children);
-        if (!children)
-            return NULL;
-        server.children = children;
-        server.capacity = capacity;
-    }
+    struct child *children =
+        room_for(server.children, server.count + 1, &server.capacity, sizeof *children);
+    if (!children)
+        return NULL;
+    server.children = children;
     return &server.children[server.count];
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/criterion/library.h"
 #include "agent/image.h"
+#include "agent/room.h"
 #include "agent/system_path.h"
 
 #include <fnmatch.h>
@@ -35,10 +36,8 @@ static char *test_with_pointer;
 
 static void add(struct regions *regions, struct region region)
 {
-    if (regions->count == regions->capacity) {
-        regions->capacity = regions->capacity * 2 + 16;
-        regions->items = checked(reallocarray(regions->items, regions->capacity, sizeof region));
-    }
+    regions->items =
+        checked(room_for(regions->items, regions->count + 1, &regions->capacity, sizeof region));
     regions->items[regions->count++] = region;
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/criterion/inheritance.h"
 #include "agent/criterion/protocol.h"
+#include "agent/room.h"
 
 #include <criterion/parameterized.h>
 #include <fnmatch.h>
@@ -30,10 +31,7 @@ const struct table *table(void)
 
 static void add_listed(struct listed_test listed)
 {
-    if (tests.count == tests.capacity) {
-        tests.capacity = tests.capacity * 2 + 64;
-        tests.items = checked(reallocarray(tests.items, tests.capacity, sizeof listed));
-    }
+    tests.items = checked(room_for(tests.items, tests.count + 1, &tests.capacity, sizeof listed));
     tests.items[tests.count++] = listed;
 }
 

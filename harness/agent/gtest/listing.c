@@ -4,24 +4,9 @@
 #include "agent/gtest/selection.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-__attribute__((format(printf, 4, 5))) static void record(const struct agent_job *job, uint32_t kind,
-                                                         int64_t value, const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        abort();
-    agent_job_record(job, kind, 0, value, text, (size_t)length);
-    free(text);
-}
 
 static void end_quietly(int signal)
 {
@@ -41,9 +26,9 @@ void listing_write(const struct agent_job *job)
 {
     const int64_t main_step = 1;
     int64_t step_count = main_step;
-    record(job, RECORD_STEP, 0, "main");
+    agent_job_format(job, RECORD_STEP, 0, "main");
     if (pointer_count(unit_test.environments) > 0)
-        record(job, RECORD_STEP, step_count++, "the global environments");
+        agent_job_format(job, RECORD_STEP, step_count++, "the global environments");
     const int64_t common_step = step_count;
     const void *last_with_step = NULL;
     for (size_t i = 0; i < selection.listed_count; i++) {
@@ -51,13 +36,14 @@ void listing_write(const struct agent_job *job)
         const char *suite = suite_name(listed->suite), *file = test_file(listed->test);
         bool has_step = listed->is_runnable && suite_fields(listed->suite)->set_up;
         if (has_step && listed->suite != last_with_step) {
-            record(job, RECORD_STEP, common_step, "%s::SetUpTestSuite", suite);
+            agent_job_format(job, RECORD_STEP, common_step, "%s::SetUpTestSuite", suite);
             last_with_step = listed->suite;
             step_count++;
         }
-        record(job, RECORD_LISTED, 0, "%s.%s", suite, test_name(listed->test));
+        agent_job_format(job, RECORD_LISTED, 0, "%s.%s", suite, test_name(listed->test));
         if (*file)
-            record(job, RECORD_LOCATION, 0, "%s:%d", file, test_fields(listed->test)->line);
+            agent_job_format(job, RECORD_LOCATION, 0, "%s:%d", file,
+                             test_fields(listed->test)->line);
         int64_t step = has_step ? step_count : common_step;
         agent_job_record(job, RECORD_NEEDS_STEP, 0, listed->is_runnable ? step : main_step, NULL,
                          0);
