@@ -6,18 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-void outer_runner_hide_variables(struct string_list *notices)
+void outer_runner_take_variables(struct string_list *environment)
 {
-    AUTO_BUFFER hidden = {0};
     for (const struct adapter *const *adapter = adapters; *adapter; adapter++) {
         for (const char *const *name = (*adapter)->outer_variables; name && *name; name++) {
             if (getenv(*name))
-                buffer_format(&hidden, "%s%s", hidden.length > 0 ? ", " : "", *name);
+                string_list_format(environment, "%s=%s", *name, getenv(*name));
             unsetenv(*name);
         }
     }
-    if (hidden.length > 0)
-        string_list_format(notices, "suites do not get %s from the environment", hidden.data);
+}
+
+void outer_runner_hide_variables(struct string_list *notices)
+{
+    AUTO_STRING_LIST taken = {0};
+    AUTO_BUFFER names = {0};
+    outer_runner_take_variables(&taken);
+    for (size_t i = 0; i < taken.count; i++)
+        buffer_format(&names, "%s%.*s", i > 0 ? ", " : "", (int)strcspn(taken.items[i], "="),
+                      taken.items[i]);
+    if (taken.count > 0)
+        string_list_format(notices, "suites do not get %s from the environment", names.data);
 }
 
 bool environment_steers_framework(const struct string_list *environment)

@@ -3,8 +3,11 @@
 
 #include "base/string_list.h"
 
-/* Takes them out of harness's environment, so that no suite inherits them, and names them. A suite
- * still gets those that its build system or harness.json sets. */
+/* Moves them out of harness's environment, as NAME=VALUE. */
+void outer_runner_take_variables(struct string_list *environment);
+
+/* Drops them, so that no suite inherits them, and names them. A suite still gets those that its
+ * build system or harness.json sets. */
 void outer_runner_hide_variables(struct string_list *notices);
 
 /* Whether the changes to an environment set one of them, or any other variable of a framework. */

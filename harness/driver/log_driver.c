@@ -4,6 +4,7 @@
 #include "base/command.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "discover/automake/driven.h"
 #include "driver/commands.h"
 
 #include <fcntl.h>
@@ -48,19 +49,36 @@ static void add_line(struct collection *collection, enum verdict verdict, const 
     collection->counts[verdict]++;
 }
 
-static enum verdict verdict_of(const struct log_driver_options *driver, const struct result *result,
-                               bool fails_flaky)
+static enum verdict verdict_of(const struct collection *collection, enum status status,
+                               bool is_hard_error)
+{
+    if (status == STATUS_SKIPPED || status == STATUS_NOT_RUN)
+        return SKIP;
+    if (status == STATUS_XFAILED)
+        return XFAIL;
+    if (!status_is_failure(status) && !(status == STATUS_FLAKY && collection->fails_flaky))
+        return PASS;
+    if (is_hard_error && collection->driver->has_hard_errors)
+        return ERROR;
+    return collection->driver->expects_failure ? XFAIL : FAIL;
+}
+
+/* A TAP program has a line for each point, and one of its own if they do not tell its verdict. */
+static void add_result(struct collection *collection, const struct result *result, const char *name)
 {
     const struct attempt *attempt = result_main_attempt(result);
-    if (result->status == STATUS_SKIPPED || result->status == STATUS_NOT_RUN)
-        return SKIP;
-    if (result->status == STATUS_XFAILED)
-        return XFAIL;
-    if (!status_is_failure(result->status) && !(result->status == STATUS_FLAKY && fails_flaky))
-        return PASS;
-    if (attempt->is_hard_error && driver->has_hard_errors)
-        return ERROR;
-    return driver->expects_failure ? XFAIL : FAIL;
+    struct point_list points = attempt ? attempt->points : (struct point_list){0};
+    enum verdict verdict =
+        verdict_of(collection, result->status, attempt && attempt->is_hard_error);
+    bool is_told = false;
+    for (size_t i = 0; result->status != STATUS_XFAILED && i < points.count; i++) {
+        add_line(collection, verdict_of(collection, points.items[i].status, false),
+                 points.items[i].name);
+        enum verdict of_point = collection->items[collection->count - 1].verdict;
+        is_told |= of_point == verdict || verdict == PASS;
+    }
+    if (!is_told)
+        add_line(collection, verdict, name);
 }
 
 static void follow(struct reporter *reporter, const struct event *event)
@@ -72,8 +90,7 @@ static void follow(struct reporter *reporter, const struct event *event)
         return;
     const struct program *program = event->test->suite->program;
     bool is_whole = strcmp(event->test->key, path_name(program->found.path)) == 0;
-    add_line(collection, verdict_of(collection->driver, event->result, collection->fails_flaky),
-             is_whole ? "" : event->result->name);
+    add_result(collection, event->result, is_whole ? "" : event->result->name);
 }
 
 static enum verdict worst_of(const struct collection *collection)
@@ -162,8 +179,17 @@ int log_driver_command(const struct log_driver_options *driver, const struct opt
     struct options run = *options;
     run.operands = (struct string_list){found ? &found : command->items, 1};
     run.settings.arguments = (struct string_list){command->items + 1, command->count - 1};
-    run.observer = &collection->reporter;
-    run.verbose = run.keeps_no_record = true;
+    run.verbose = true;
+    AUTO_BUFFER redirections = {0};
+    AUTO_BUFFER rerun = {0};
+    AUTO_FREE char *selection = xformat("TESTS=%s", driver->test_name);
+    driven_add_redirections(&redirections);
+    buffer_add_text(&rerun, "make check");
+    text_add_shell_word(&rerun, selection);
+    run.driver.observer = &collection->reporter;
+    run.driver.invocation = command->items[0];
+    run.driver.redirections = buffer_text(&redirections);
+    run.driver.rerun_command = rerun.data;
     int status = run_into_log(&run, log);
     conclude(collection, status);
     if (status < EXIT_SIGNAL_BASE) {

@@ -30,9 +30,11 @@ struct options {
     struct report_options reports;
     bool verbose, debug, no_capture;
 
-    /* As a LOG_DRIVER */
-    struct reporter *observer; /* It gets every event. May be NULL. */
-    bool keeps_no_record;
+    /* Zeroed unless harness is a LOG_DRIVER. It then keeps no record. */
+    struct {
+        struct reporter *observer; /* It gets every event. */
+        const char *invocation, *redirections, *rerun_command;
+    } driver;
 
     /* hunt and bisect */
     int64_t budget_us;

@@ -41,7 +41,10 @@ struct run {
 static void add_rerun_command(void *context, const struct test *test, struct buffer *out)
 {
     const struct run *run = context;
-    rerun_add_command(&run->workspace, &run->scope, test, out);
+    if (run->options->driver.rerun_command)
+        buffer_add_text(out, run->options->driver.rerun_command);
+    else
+        rerun_add_command(&run->workspace, &run->scope, test, out);
 }
 
 static void note_reached(struct run *run, const char *id)
@@ -58,8 +61,8 @@ static void report(struct reporter *reporter, const struct event *event)
     if (!run->list_only)
         reports_follow(&run->reports, event);
     results_follow(&run->results, event);
-    if (run->options->observer)
-        run->options->observer->report(run->options->observer, event);
+    if (run->options->driver.observer)
+        run->options->driver.observer->report(run->options->driver.observer, event);
     left_out_follow(&run->left_out, event);
     split_families_follow(&run->options->selection, event);
     if (event->kind == EVENT_SUITE_LISTED)
@@ -78,7 +81,7 @@ PRINTF_LIKE(2, 3) static void notify(struct run *run, const char *format, ...)
 
 static bool is_recorded(const struct run *run)
 {
-    return !run->list_only && !run->options->keeps_no_record;
+    return !run->list_only && !run->options->driver.observer;
 }
 
 static void start_journal(struct run *run)

@@ -120,7 +120,7 @@ bool scope_open(struct scope *scope, struct workspace *workspace, struct run_sum
     if (!plan_shard(scope, workspace, &run->shard, error))
         return false;
     /* The folder comes first, so that even the first run leaves a history. */
-    bool is_recorded = !list_only && !workspace->options->keeps_no_record;
+    bool is_recorded = !list_only && !workspace->options->driver.observer;
     if (is_recorded)
         store_make_folder(workspace->root, NULL);
     if (is_recorded || scope->only_failed)

@@ -4,7 +4,9 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "discover/automake/driven.h"
 #include "discover/find_programs.h"
+#include "discover/outer_runner.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -38,6 +40,8 @@ bool workspace_open(struct workspace *workspace, const struct selection *selecti
 {
     const struct options *options = workspace->options;
     settings_apply(&workspace->rules.command_line, &options->settings);
+    if (options->driver.observer) /* The Makefile may have set them. */
+        outer_runner_take_variables(&workspace->rules.command_line.environment);
     /* A tool must start the process that it watches. */
     if (options->runner.wrapper.count > 0 && options->settings.isolate == ISOLATE_FORK)
         workspace->rules.command_line.isolate = ISOLATE_EXEC;
@@ -51,8 +55,12 @@ bool workspace_open(struct workspace *workspace, const struct selection *selecti
                        error))
         return false;
     selection_drop_programs(selection, &workspace->programs);
-    for (size_t i = 0; i < workspace->programs.count; i++)
-        rules_apply_to_program(&workspace->rules, workspace->programs.items[i]);
+    for (size_t i = 0; i < workspace->programs.count; i++) {
+        struct program *program = workspace->programs.items[i];
+        if (options->driver.observer)
+            driven_prepare(program, options->driver.invocation, options->driver.redirections);
+        rules_apply_to_program(&workspace->rules, program);
+    }
     return options->settings.arguments.count == 0 ||
            share_one_framework(&workspace->programs, error);
 }

@@ -23,9 +23,10 @@ struct verdict_rules {
     struct string_list pass_patterns, fail_patterns, skip_patterns; /* See base/cmake_regex.h. */
     struct string_list required_files;                              /* Absolute. */
     char *obstacle; /* Why the program cannot be run at all, or NULL. */
-    /* These depend on the version of Meson. */
     struct {
-        bool is_protocol;          /* The build system itself reads the program's TAP. */
+        bool is_optional; /* Unless it prints just one plan, it is a plain program. */
+        bool is_protocol; /* The build system itself reads the program's TAP. */
+        /* These depend on the version of Meson. */
         bool needs_order;          /* The points must be numbered 1, 2, 3 and so on. */
         bool failure_excuses_exit; /* After a failed point, a bad exit is no hard error. */
     } tap;

@@ -56,5 +56,7 @@ void launch_fall_back(struct launch *launch, enum launch_mode mode, enum fallbac
  * phrase to follow "because". */
 void launch_ask_for_whole(struct launch *launch, const char *reason);
 
+#define LAUNCH_RUNS_WHOLE ", so it runs whole" /* How the reason ends then. */
+
 /* Why it is not forked, as a phrase to follow "because", or NULL. The caller frees it. */
 char *launch_explain(const struct launch *launch);

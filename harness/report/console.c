@@ -149,7 +149,9 @@ static void note_fallback(struct console *console, const struct suite_summary *s
         return;
     free(console->last_fallback_program);
     console->last_fallback_program = xstrdup(program);
-    string_list_format(&console->notices, "%s: a new process for each test, because %s", program,
+    bool is_whole = text_ends_with(suite->fallback, LAUNCH_RUNS_WHOLE);
+    string_list_format(&console->notices,
+                       is_whole ? "%s: %s" : "%s: a new process for each test, because %s", program,
                        suite->fallback);
 }
 

@@ -90,7 +90,7 @@ Test(automake, programs_of_a_framework_are_forked_in_their_environment)
         harness("--filter '*/passes' --filter '*exit_zero' --filter unbuilt --filter test_one");
     assert_status(run, "unit::faults/passes", "passed");
     assert_status(run, "unit::faults/calls_exit_zero", "crashed");
-    assert_ending(run, "unbuilt", "failed", "`make check TESTS=` builds the tests");
+    assert_ending(run, "unbuilt", "failed", "`make check TESTS=` or `make unbuilt`");
     assert_status(run, "test_one", "passed");
     assert_contains(run.out, "passed over 1 suite that `make check` does not run: unlisted");
     assert_lacks(run.out, "a new process for each test");
@@ -114,6 +114,60 @@ Test(automake, other_drivers_give_their_own_verdicts)
     cr_expect_eq(json_array_size(json_object_get(test_named(&run, "bad.test"), "points")), 2);
     assert_status(run, "idle.test", "skipped");
     assert_status(run, "unit::/order/victim", "passed");
+}
+
+Test(automake, a_test_gets_the_variables_of_its_own_rule)
+{
+    write_script("own.test", "test \"$MODE $OUT $TOP $GOAL\" = 'strict own.out top check'");
+    write_script("usual.test", "test \"$MODE $OUT\" = ' usual.out'");
+    write_file("flags.sh", "false; true\n");
+    write_script("sub/deep", "test \"$TOP $GOAL $MODE\" = 'top check pattern'");
+    write_file("sub/Makefile.am", "TESTS = deep\nd%.log: export MODE = pattern\n");
+    configure(".", "sub/Makefile",
+              "SUBDIRS = sub\nTESTS = own.test usual.test flags.sh\nTEST_EXTENSIONS = .test .sh\n"
+              "SH_LOG_COMPILER = sh\nAM_TESTS_ENVIRONMENT = export OUT=$(@:.log=.out);\n"
+              "export TOP = top\n$(firstword check): export GOAL = check\n"
+              "own.log: export MODE = strict\nflags.log: SH_LOG_FLAGS = -e\n"
+              "usual.log: input\ninput:\n\ttouch input\n");
+    struct run run = harness(" ");
+    assert_contains(run.out, "3 passed, 1 failed");
+    prepare("test ! -e input && test ! -e own.log");
+    assert_verdicts_of_make(&run, ".");
+}
+
+Test(automake, what_else_make_check_would_do_is_named)
+{
+    write_script("made.in", "exit 0");
+    write_file("stamp-m", "");
+    configure(".", "",
+              "TESTS = made.test\nmade.test: middle\n\tcp middle $@\nmiddle: made.in\n\tcp made.in "
+              "middle\n"
+              "middle: stamp-m\nmade.log: input\ninput:\n\ttouch input\ncheck: lint\nlint:\n");
+    assert_contains(shell("harness").out, "`make check` would first build made.test, input\n");
+    prepare("make check && touch -d tomorrow stamp-m");
+    struct run run = shell("harness");
+    assert_contains(run.out, "harness does not run the lint of Makefile");
+    assert_lacks(run.out, "would first build");
+    prepare("touch -d tomorrow made.in Makefile.am");
+    assert_contains(shell("harness").out, "would first build Makefile, made.test\n");
+}
+
+Test(automake, as_a_log_driver_harness_starts_and_judges_a_test_as_others_do)
+{
+    provide("faults/faults_gtest", "unit");
+    write_script("starts", "test $0 = ./starts && echo >&9 && read -r line <&8 && echo kept >&7");
+    write_script("points", "echo 1..2; echo ok 1 - good; echo 'not ok 2 - bad'");
+    write_script("short", "echo 1..2; echo ok 1 - only");
+    write_script("plans", "echo 1..1; echo not ok; echo 1..1; echo ok");
+    configure(".", "",
+              "TESTS = unit starts points short plans\nLOG_DRIVER = harness\n"
+              "AM_TESTS_FD_REDIRECT = 9>&2 8<Makefile 7>>notes\n"
+              "export GTEST_FILTER = faults.passes\n");
+    cr_expect_str_eq(shell("make check | grep -E '^[A-Z]+: '").out,
+                     "PASS: unit faults.passes\nPASS: starts\nPASS: points good\n"
+                     "FAIL: points bad\nPASS: short only\nFAIL: short\nPASS: plans\n");
+    cr_expect_str_eq(read_file("notes"), "kept\n");
+    assert_contains(read_file("short.log"), "rerun: make check TESTS=short\n");
 }
 
 Test(automake, the_order_that_a_makefile_asks_for_holds)

@@ -248,8 +248,9 @@ const struct adapter catch2_adapter = {
     .ordering = {.shares_process = true},
     .build = {.own_flags = "@([!-/]*([!/])|-[aeis#]|--success|--nothrow|--invisibles|--abort|"
                            "--filenames-as-tags|--skip-benchmarks|--allow-running-no-tests|"
-                           "@(-[cdDrvw]|--section|--order|--rng-seed|--durations|--min-duration|"
-                           "--reporter|--verbosity|--warn|--use-colour|--colour-mode)=*([!:]))",
+                           "@(-w|--warn)=NoAssertions|"
+                           "@(-[cdDrv]|--section|--order|--rng-seed|--durations|--min-duration|"
+                           "--reporter|--verbosity|--use-colour|--colour-mode)=*([!:]))",
               .flags_with_values =
                   "@(-[cdDrvw]|--section|--order|--rng-seed|--durations|--min-duration|"
                   "--reporter|--verbosity|--warn|--use-colour|--colour-mode)",

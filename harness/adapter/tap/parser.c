@@ -198,6 +198,7 @@ static void read_plan(struct tap_parser *parser, const char *digits)
         buffer_release(&parser->numbers_seen);
         parser->seen = parser->highest_number = 0;
     } else if (parser->has_plan) {
+        parser->has_second_plan = true;
         tap_parser_note_problem(parser, xstrdup("it printed more than one plan"));
     }
     parser->has_plan = true;

@@ -22,7 +22,7 @@ struct tap_parser {
     struct point_list points;
     size_t failed, skipped, total;
 
-    bool has_plan, plan_came_last, bailed_out, in_yaml;
+    bool has_plan, has_second_plan, plan_came_last, bailed_out, in_yaml;
     bool point_is_open;                   /* Diagnostics now belong to the last point. */
     size_t planned, seen, highest_number; /* These count within the current plan. */
     struct buffer numbers_seen;           /* A bit for each test point's number. */

@@ -213,6 +213,11 @@ static void read_run(const struct job *job, const struct evidence *evidence,
     if (!plain_begin_verdict(job, evidence, completion))
         return;
     parse(job->program, evidence->stdout_fd, &parser);
+    if (rules->tap.is_optional && (!parser.has_plan || parser.has_second_plan)) {
+        plain_judge(job, evidence, completion);
+        tap_parser_release(&parser);
+        return;
+    }
     completion->status = tap_parser_finish(&parser, &completion->message);
     if (rules->tap.is_protocol)
         judge_as_meson(rules, &parser, evidence->end, completion);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "discover/automake/freshness.h"
 #include "discover/automake/launcher.h"
 
 #include <ctype.h>
@@ -15,9 +16,16 @@ enum {
     HEADLINE_BYTES = 100
 };
 
+struct reading {
+    struct build_folder *folder;
+    int64_t limit_us;
+    struct string_list visited, stale_files;
+};
+
 /* One Makefile's part of the build. */
 struct part {
     struct build_folder *folder;
+    struct string_list *stale_files;
     const char *path;
     struct make_answer answer;
     struct string_list extensions, expected_failures;
@@ -35,8 +43,8 @@ bool automake_has_configured(const char *folder)
 static void add_members(const struct part *part, const char *variable, struct string_list *names)
 {
     AUTO_STRING_LIST words = {0};
-    AUTO_FREE char *source = xformat("%s/", make_value(&part->answer, "srcdir"));
-    make_add_words(&words, make_value(&part->answer, "%s", variable));
+    AUTO_FREE char *source = xformat("%s/", make_value(&part->answer.common, "srcdir"));
+    make_add_words(&words, make_value(&part->answer.common, "%s", variable));
     for (size_t i = 0; i < words.count; i++) {
         const char *rest = text_after(words.items[i], source);
         string_list_add(names, rest ? rest : words.items[i]);
@@ -72,7 +80,7 @@ static char *normal_path(const char *folder, const char *name)
 
 static char *invocation_of(const struct part *part, const char *name)
 {
-    AUTO_FREE char *in_source = path_join(make_value(&part->answer, "srcdir"), name);
+    AUTO_FREE char *in_source = path_join(make_value(&part->answer.common, "srcdir"), name);
     bool is_in_source = !path_exists_in(part->path, name) && path_exists_in(part->path, in_source);
     return is_in_source ? xstrdup(in_source) : path_join(".", name);
 }
@@ -83,25 +91,28 @@ static void add_test(const struct part *part, const char *name)
     AUTO_FREE char *unique_name = path_from(part->folder->path, in_build);
     AUTO_FREE char *invocation = invocation_of(part, name), *stem = stem_of(part, name);
     AUTO_FREE char *prefix = prefix_of(extension_of(part, name));
+    AUTO_FREE char *log = xformat("%s.log", stem);
+    const struct make_view *view = make_view_of(&part->answer, log);
     struct build_test *test = build_folder_add(part->folder, unique_name);
     build_test_set_directory(test, part->path);
     test->path = normal_path(part->path, invocation);
     test->path_in_build = xstrdup(in_build);
-    string_list_add_all(&test->settings.environment, &part->answer.environment);
-    build_test_set_variable(test, "srcdir", make_value(&part->answer, "srcdir"));
-    launcher_make(&part->answer,
+    string_list_add_all(&test->settings.environment, &view->environment);
+    build_test_set_variable(test, "srcdir", make_value(&part->answer.common, "srcdir"));
+    launcher_make(view,
                   &(struct member){name, invocation, stem, prefix,
                                    string_list_has(&part->expected_failures, name)},
                   test);
     if (!path_exists_in(part->path, invocation))
-        build_test_obstruct(test, "%s does not exist; `make check TESTS=` builds the tests", name);
+        build_test_obstruct(
+            test, "%s does not exist; build it with `make check TESTS=` or `make %s`", name, name);
 }
 
 /* A rule such as "b.log: a.log" orders two tests. `tests` has one for each of the names. */
 static void add_order(const struct part *part, const struct string_list *names,
                       struct build_test *tests)
 {
-    bool is_serial = !*make_value(&part->answer, "TEST_SUITE_LOG") ||
+    bool is_serial = !*make_value(&part->answer.common, "TEST_SUITE_LOG") ||
                      map_get(&part->answer.rules, ".NOTPARALLEL");
     AUTO_STRING_LIST logs = {0};
     AUTO_MAP by_log = {0};
@@ -111,9 +122,8 @@ static void add_order(const struct part *part, const struct string_list *names,
         map_put(&by_log, logs.items[i], &tests[i]);
     }
     for (size_t i = 0; i < names->count; i++) {
-        const char *rule = map_get(&part->answer.rules, logs.items[i]);
         AUTO_STRING_LIST prerequisites = {0};
-        make_add_words(&prerequisites, rule ? rule : "");
+        make_add_prerequisites(&prerequisites, &part->answer, logs.items[i]);
         for (size_t j = 0; j < prerequisites.count; j++) {
             const struct build_test *earlier = map_get(&by_log, prerequisites.items[j]);
             if (earlier)
@@ -125,20 +135,59 @@ static void add_order(const struct part *part, const struct string_list *names,
         string_list_add(&tests[i].depends, tests[i - 1].name);
 }
 
-static void note(const struct part *part, const char *format, const char *file)
+static char *shown_path(const struct part *part, const char *file)
 {
-    AUTO_FREE char *path = normal_path(part->path, file),
-                   *shown = path_from(part->folder->path, path);
-    string_list_format(&part->folder->notices, format, shown);
+    AUTO_FREE char *path = normal_path(part->path, file);
+    return path_from(part->folder->path, path);
+}
+
+/* Names the rules that `make check` would run besides the tests. */
+static void note_other_rules(const struct part *part)
+{
+    static const char *const usual[] = {"|", "check-am", "check-recursive", "all-am", NULL};
+    AUTO_STRING_LIST needed = {0};
+    if (map_get(&part->answer.rules, "check-local"))
+        string_list_add(&needed, "check-local");
+    make_add_prerequisites(&needed, &part->answer, "check");
+    make_add_prerequisites(&needed, &part->answer, "check-am");
+    for (size_t i = 0; i < needed.count; i++) {
+        if (text_matches_any_glob(needed.items[i], usual) ||
+            path_exists_in(part->path, needed.items[i]))
+            continue;
+        AUTO_FREE char *makefile = shown_path(part, "Makefile");
+        string_list_format(&part->folder->notices, "harness does not run the %s of %s",
+                           needed.items[i], makefile);
+    }
+}
+
+/* What `make check` would build before it runs these tests. */
+static void add_stale_files(const struct part *part, const struct string_list *names)
+{
+    CLEANUP(freshness_release) struct freshness freshness = {part->path, &part->answer};
+    AUTO_STRING_LIST needed = {0};
+    AUTO_MAP seen = {0};
+    string_list_add(&needed, "Makefile");
+    string_list_add_all(&needed, names);
+    add_members(part, "check_PROGRAMS", &needed);
+    for (size_t i = 0; i < names->count; i++) {
+        AUTO_FREE char *stem = stem_of(part, names->items[i]), *log = xformat("%s.log", stem);
+        make_add_prerequisites(&needed, &part->answer, log);
+    }
+    for (size_t i = 0; i < needed.count; i++) {
+        const char *name = needed.items[i];
+        if (!map_get(&seen, name) && !text_ends_with(name, ".log") &&
+            freshness_is_stale(&freshness, name))
+            string_list_add_owned(part->stale_files, shown_path(part, name));
+        map_put(&seen, name, &seen);
+    }
 }
 
 static void add_tests(struct part *part)
 {
     AUTO_STRING_LIST listed = {0};
     AUTO_STRING_LIST names = {0};
-    AUTO_STRING_LIST programs = {0};
     AUTO_MAP seen = {0};
-    make_add_words(&part->extensions, make_value(&part->answer, "TEST_EXTENSIONS"));
+    make_add_words(&part->extensions, make_value(&part->answer.common, "TEST_EXTENSIONS"));
     add_members(part, "XFAIL_TESTS", &part->expected_failures);
     add_members(part, "TESTS", &listed);
     for (size_t i = 0; i < listed.count; i++) {
@@ -150,15 +199,8 @@ static void add_tests(struct part *part)
     }
     if (names.count > 0)
         add_order(part, &names, part->folder->items + part->folder->count - names.count);
-    if (map_get(&part->answer.rules, "check-local"))
-        note(part, "harness does not run the check-local of %s", "Makefile");
-    add_members(part, "check_PROGRAMS", &programs);
-    size_t missing = 0;
-    while (missing < programs.count && (map_get(&seen, programs.items[missing]) ||
-                                        path_exists_in(part->path, programs.items[missing])))
-        missing++;
-    if (missing < programs.count)
-        note(part, "%s has not been built; `make check TESTS=` builds it", programs.items[missing]);
+    note_other_rules(part);
+    add_stale_files(part, &names);
 }
 
 static void part_release(struct part *part)
@@ -168,39 +210,53 @@ static void part_release(struct part *part)
     string_list_release(&part->expected_failures);
 }
 
-static bool read_part(struct build_folder *folder, const char *path, int64_t limit_us,
-                      struct string_list *visited, struct error *error)
+static void note_foreign_folder(const struct part *part, const char *name)
 {
-    CLEANUP(part_release) struct part part = {folder, path};
+    AUTO_FREE char *shown = shown_path(part, name);
+    string_list_format(&part->folder->notices,
+                       "harness does not run `make check` in %s, which is not Automake's", shown);
+}
+
+static bool read_part(struct reading *reading, const char *path,
+                      const struct string_list *environment, struct error *error)
+{
+    CLEANUP(part_release) struct part part = {reading->folder, &reading->stale_files, path};
     AUTO_STRING_LIST subfolders = {0};
-    string_list_add(visited, path);
-    if (!make_query(path, limit_us, &part.answer, error))
+    string_list_add(&reading->visited, path);
+    if (!make_query(path, environment, reading->limit_us, &part.answer, error))
         return false;
-    make_add_words(&subfolders, make_value(&part.answer, "SUBDIRS"));
+    make_add_words(&subfolders, make_value(&part.answer.common, "SUBDIRS"));
     if (!string_list_has(&subfolders, "."))
         string_list_add(&subfolders, ".");
+    environment = &make_view_of(&part.answer, "check")->environment;
     for (size_t i = 0; i < subfolders.count; i++) {
         AUTO_FREE char *subfolder = normal_path(path, subfolders.items[i]);
         if (strcmp(subfolders.items[i], ".") == 0)
             add_tests(&part);
-        else if (string_list_has(visited, subfolder))
+        else if (string_list_has(&reading->visited, subfolder))
             continue;
         else if (automake_has_configured(subfolder) &&
-                 !read_part(folder, subfolder, limit_us, visited, error))
+                 !read_part(reading, subfolder, environment, error))
             return false;
         else if (!automake_has_configured(subfolder) && !path_exists_in(subfolder, "POTFILES"))
-            note(&part, "harness does not run `make check` in %s, which is not Automake's",
-                 subfolders.items[i]);
+            note_foreign_folder(&part, subfolders.items[i]);
     }
     return true;
 }
 
 bool automake_read(struct build_folder *folder, int64_t limit_us, struct error *error)
 {
-    AUTO_STRING_LIST visited = {0};
+    struct reading reading = {folder, limit_us};
+    AUTO_BUFFER stale = {0};
     AUTO_FREE char *top = xstrdup(folder->path);
     while (*top && !path_exists_in(top, "config.status"))
         *strrchr(top, '/') = '\0';
     folder->top = xstrdup(*top ? top : folder->path);
-    return read_part(folder, folder->path, limit_us, &visited, error);
+    bool is_read = read_part(&reading, folder->path, &(struct string_list){0}, error);
+    text_add_some(&stale, &reading.stale_files);
+    if (stale.length > 0)
+        string_list_format(&folder->notices, "`make check` would first build %s", stale.data);
+    string_list_release(&reading.visited);
+    string_list_release(&reading.stale_files);
+    return is_read;
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct recipe {
-    const struct make_answer *answer;
+    const struct make_view *view;
     const struct member *member;
     const char *path, *redirection;
     char *environment, *compiler, *driver;
@@ -62,19 +62,24 @@ static void start_script(const struct recipe *recipe, struct buffer *script)
 static void add_script(const struct recipe *recipe, struct buffer *script,
                        struct string_list *words)
 {
-    const char *shell = make_value(recipe->answer, "SHELL");
+    const char *shell = make_value(recipe->view, "SHELL");
     make_add_words(words, *shell ? shell : "/bin/sh");
     string_list_add(words, "-c");
     string_list_add_owned(words, buffer_detach(script));
     string_list_add(words, recipe->path);
 }
 
+/* Bash's exec alone would give a script its absolute path as $0. */
+const char *launcher_exec_for(const char *invocation)
+{
+    return strchr(invocation, '=') ? "exec" : "exec /usr/bin/env";
+}
+
 static void launch_directly(const struct recipe *recipe, struct string_list *words)
 {
     struct buffer script = {0};
     bool may_replace_shell = only_prepares(recipe->environment) && !strchr(recipe->compiler, '=');
-    /* Bash's exec alone would give a script its absolute path as $0. */
-    const char *exec = strchr(recipe->member->invocation, '=') ? "exec" : "exec /usr/bin/env";
+    const char *exec = launcher_exec_for(recipe->member->invocation);
     start_script(recipe, &script);
     buffer_format(&script, "%s %s %s \"$@\" %s", recipe->environment, may_replace_shell ? exec : "",
                   recipe->compiler, recipe->redirection);
@@ -93,9 +98,10 @@ static void launch_through_driver(const struct recipe *recipe, const char *flags
                   "trap exit TERM\n"
                   "(%s %s --test-name \"$f\" --log-file \"$harness_logs/log\" "
                   "--trs-file \"$harness_logs/trs\" --color-tests no --enable-hard-errors %s "
-                  "--expect-failure %s %s -- %s \"$@\" %s\n) && cat \"$harness_logs/trs\"",
+                  "--expect-failure %s %s -- %s \"$@\" %s\n) && sed -n /:test-result:/p "
+                  "\"$harness_logs/trs\"",
                   recipe->environment, recipe->driver,
-                  *make_value(recipe->answer, "DISABLE_HARD_ERRORS") ? "no" : "yes",
+                  *make_value(recipe->view, "DISABLE_HARD_ERRORS") ? "no" : "yes",
                   recipe->member->is_expected_to_fail ? "yes" : "no", flags, recipe->compiler,
                   recipe->redirection);
     add_script(recipe, &script, words);
@@ -125,23 +131,23 @@ static void follow_recipe(const struct recipe *recipe, const char *flags, struct
     launch_through_driver(recipe, flags, &test->whole_launcher);
 }
 
-void launcher_make(const struct make_answer *answer, const struct member *member,
+void launcher_make(const struct make_view *view, const struct member *member,
                    struct build_test *test)
 {
     /* The serial harness has no logs, and knows none of the newer variables. */
-    bool has_logs = *make_value(answer, "TEST_SUITE_LOG");
+    bool has_logs = *make_value(view, "TEST_SUITE_LOG");
     const char *prefix = has_logs ? member->prefix : "none ";
-    AUTO_FREE char *environment = joined(has_logs ? make_value(answer, "AM_TESTS_ENVIRONMENT") : "",
-                                         make_value(answer, "TESTS_ENVIRONMENT"), "");
-    AUTO_FREE char *compiler = joined(make_value(answer, "%sLOG_COMPILER", prefix),
-                                      make_value(answer, "AM_%sLOG_FLAGS", prefix),
-                                      make_value(answer, "%sLOG_FLAGS", prefix));
-    AUTO_FREE char *driver = xstrdup(make_value(answer, "%sLOG_DRIVER", prefix));
-    AUTO_FREE char *flags = joined(make_value(answer, "AM_%sLOG_DRIVER_FLAGS", prefix),
-                                   make_value(answer, "%sLOG_DRIVER_FLAGS", prefix), "");
-    test->rules.has_no_hard_errors = !has_logs || *make_value(answer, "DISABLE_HARD_ERRORS");
-    follow_recipe(&(struct recipe){answer, member, test->path,
-                                   make_value(answer, "AM_TESTS_FD_REDIRECT"), environment,
-                                   compiler, driver},
+    AUTO_FREE char *environment = joined(has_logs ? make_value(view, "AM_TESTS_ENVIRONMENT") : "",
+                                         make_value(view, "TESTS_ENVIRONMENT"), "");
+    AUTO_FREE char *compiler =
+        joined(make_value(view, "%sLOG_COMPILER", prefix),
+               make_value(view, "AM_%sLOG_FLAGS", prefix), make_value(view, "%sLOG_FLAGS", prefix));
+    AUTO_FREE char *driver = xstrdup(make_value(view, "%sLOG_DRIVER", prefix));
+    AUTO_FREE char *flags = joined(make_value(view, "AM_%sLOG_DRIVER_FLAGS", prefix),
+                                   make_value(view, "%sLOG_DRIVER_FLAGS", prefix), "");
+    test->rules.has_no_hard_errors = !has_logs || *make_value(view, "DISABLE_HARD_ERRORS");
+    follow_recipe(&(struct recipe){view, member, test->path,
+                                   make_value(view, "AM_TESTS_FD_REDIRECT"), environment, compiler,
+                                   driver},
                   flags, test);
 }

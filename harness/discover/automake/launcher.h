@@ -14,6 +14,9 @@ struct member {
     bool is_expected_to_fail;
 };
 
+/* The words that have a shell become the program at this path. */
+const char *launcher_exec_for(const char *invocation);
+
 /* Sets the test's launchers, and all that depends on its driver. */
-void launcher_make(const struct make_answer *answer, const struct member *member,
+void launcher_make(const struct make_view *view, const struct member *member,
                    struct build_test *test);
