@@ -10,6 +10,10 @@
  * another obstacle, which is a phrase to follow "because". */
 void handover_require_agent(struct program *program, const char *obstacle);
 
+/* Does the common part of `read_run`. */
+void handover_read_run(const struct job *job, const struct evidence *evidence,
+                       struct completion *completions);
+
 /* These two go into struct adapter. */
 void handover_request(const struct job *job, struct request *request);
 bool handover_read_listing(const struct job *job, const struct evidence *evidence,

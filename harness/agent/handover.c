@@ -114,6 +114,8 @@ bool handover_begin(const char *fork_point)
         handover_refuse("its main runs tests in a child process");
     run.is_under_way = true;
     run.handover++;
+    if (run.job)
+        agent_job_record(run.job, RECORD_HANDOVER, 0, (int64_t)run.handover, NULL, 0);
     run.offer_count = run.choices.count = 0;
     return true;
 }

@@ -10,5 +10,6 @@
 enum handover_record_kind {
     /* In a listing. Text: why the program has to run whole, as a phrase to follow "because". */
     RECORD_HANDOVER_REFUSED = RECORD_PRIVATE,
+    RECORD_HANDOVER,         /* Value: its number in the process, from 1. */
     RECORD_CHECK_EARLY_EXIT, /* Check has passed a test that exited early with status 0. */
 };

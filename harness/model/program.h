@@ -89,8 +89,9 @@ struct program_listing {
     } steps;
     struct suite_error_list errors; /* Parts that could not be listed. */
     struct map suites_by_path, tests_by_id;
-    char *python;     /* The interpreter that turned out to have the framework, or NULL. */
-    unsigned plugins; /* The adapter's bits for plugins that change how tests are run. */
+    char *python;      /* The interpreter that turned out to have the framework, or NULL. */
+    unsigned plugins;  /* The adapter's bits for plugins that change how tests are run. */
+    int64_t handovers; /* How many times its main gave tests to the framework, if that is known. */
 };
 
 struct program {

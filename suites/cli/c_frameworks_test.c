@@ -174,7 +174,7 @@ static void check_the_id_of_the_whole_program_still_works(void)
     write_file("harness.json", "{\"rules\": [{\"match\": \"suite::suite\", \"xfail\": true}]}");
     struct run run = harness(" ");
     assert_status(run, "suite::suite", "xfailed");
-    assert_contains(run.out, "because it is expected to fail, so it runs whole");
+    assert_contains(run.out, ": it is expected to fail, so it runs whole");
     write_file("harness.json", "{\"suites\": [{\"path\": \"suite\", \"framework\": \"plain\"}]}");
     assert_exit(harness(" "), 1);
     prepare("rm harness.json");
@@ -268,7 +268,7 @@ Test(boost, verdicts_and_messages)
     assert_status(run, "own/depends", "passed");
     assert_ending(run, "own/depends_on_a_failure", "skipped", "own/compares");
     assert_ending(run, "own/depends_on_a_disabled", "skipped", "own/is_disabled");
-    cr_expect_eq(test_count(&run), 16);
+    cr_expect_eq(test_count(&run), 17);
 }
 
 Test(boost, labels_and_its_own_filters_select_what_it_would_run)
@@ -302,6 +302,37 @@ Test(boost, a_global_fixture_that_throws_fails_every_test)
     struct run run = harness("--filter 'order/*'");
     cr_expect_eq(summary_count(&run, "failed"), 3);
     assert_message(run, "order/victim", "no database");
+}
+
+/* It would close the report with a reporter that is gone, which shows in overwritten memory. */
+Test(boost, a_child_may_exit)
+{
+    provide(&boost);
+    assert_exit(shell("MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "
+                      "harness --test own/has_a_child_that_exits"),
+                0);
+}
+
+Test(boost, a_program_may_switch_its_report_off)
+{
+    static const char verdicts[] = "NO_REPORT=1 %s harness --json - --label mine 2>/dev/null | "
+                                   "jq -c '[.tests[] | .name, .status]'";
+    provide(&boost);
+    const char *expected = shell(verdicts, "env -u NO_REPORT").out;
+    assert_contains(expected, "\"own/needs_a_gpu\",\"skipped\"");
+    cr_expect_str_eq(shell(verdicts, "").out, expected);
+}
+
+Test(boost, a_failed_check_in_a_fixture_counts_in_each_mode)
+{
+    provide(&boost);
+    setenv("MILDLY", "1", 1);
+    struct run run = harness("--isolate none --filter 'messy/*' --filter '*/compares' --filter "
+                             "'order/victim'");
+    assert_ending(run, "messy/passes", "failed", "database");
+    assert_status(run, "order/victim", "passed");
+    assert_exit(harness("--filter 'messy/*'"), 1);
+    assert_exit(harness("--filter 'messy/*' --share-setup always"), 1);
 }
 
 Test(boost, a_main_that_ignores_its_arguments_runs_whole)
@@ -339,6 +370,14 @@ Test(check, an_early_exit_is_announced_if_the_source_is_out_of_reach)
     assert_contains(run.out, "exits_well exited with status 0 before its end");
 }
 
+Test(check, a_limit_holds_in_a_shared_process)
+{
+    provide(&check);
+    setenv("DAWDLES", "1", 1);
+    struct run run = harness("--isolate none --filter '*/dawdles' --filter '*/victim'");
+    assert_status(run, "first/limited/dawdles", "timeout");
+}
+
 Test(check, tags_filters_and_logs)
 {
     provide(&check);
@@ -371,6 +410,13 @@ Test(cmocka, its_own_filter_applies_and_its_report_is_left_out)
     assert_contains(run.out, "3 passed, 0 failed");
     assert_contains(run.out, "cmocka's report log.xml is not written");
     prepare("test ! -e log.xml");
+}
+
+Test(cmocka, a_group_that_only_follows_a_test_is_announced)
+{
+    provide(&cmocka);
+    assert_contains(shell("GOES_ON=1 harness --filter 'order/*'").out, "goes on to more tests");
+    assert_lacks(shell("harness --filter 'order/*'").out, "goes on to more tests");
 }
 
 Test(glib, verdicts_and_messages)

@@ -3,6 +3,8 @@
 #include "adapter/boost/boost.h"
 
 #include "adapter/messages.h"
+#include "adapter/records.h"
+#include "agent/boost/protocol.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/xml.h"
@@ -18,6 +20,7 @@ struct tested {
     char *reported_key, *reported_path; /* As they come out of the report. */
     unsigned errors;
     bool was_aborted, has_timed_out, is_reported;
+    struct completion of_suites; /* The errors of the fixtures around it. */
 };
 
 struct reading {
@@ -119,6 +122,9 @@ static bool read_error(struct reading *reading, const char *line)
     const char *text = end + strlen("\": ");
     reading->explained = tested ? tested->completion : &reading->outside;
     add_message(reading->explained, line, mark, text);
+    for (size_t i = 0; !tested && reading->count > 1 && i < reading->count; i++)
+        if (is_within(name, reading->tests[i].path))
+            add_message(&reading->tests[i].of_suites, line, mark, text);
     if (!tested)
         return true;
     tested->errors++;
@@ -300,16 +306,47 @@ static void blame_fixtures(struct reading *reading)
     messages_add_line(last, buffer_text(&reading->outside.message));
 }
 
-static void read_report(struct reading *reading, const char *path)
+/* In a shared process, the log tells which suite it was. Returns whether it told of any. */
+static bool blame_suites(struct reading *reading)
+{
+    bool has_blamed = false;
+    for (struct tested *each = reading->tests; each < reading->tests + reading->count; each++) {
+        if (each->of_suites.message.length == 0)
+            continue;
+        begin(reading, each, 0);
+        has_blamed = each->completion->ended = true;
+        if (!status_is_failure(each->completion->status))
+            each->completion->status = STATUS_FAILED;
+        messages_add_line(each->completion, "a fixture of its suite failed");
+        messages_add_line(each->completion, each->of_suites.message.data);
+    }
+    return has_blamed;
+}
+
+/* The log and the exit status then give the verdict. */
+static void do_without_report(struct tested *tested, const struct evidence *evidence)
+{
+    if (records_find(evidence, RECORD_BOOST_TEST_ENDED))
+        end_from_log(tested, "");
+    else if (records_find(evidence, RECORD_BOOST_UNIT_SKIPPED))
+        skip(tested, "a precondition or a test that it depends on did not pass");
+}
+
+static void read_report(struct reading *reading, const struct evidence *evidence)
 {
     static const struct xml_visitor visitor = {.open = open_element, .close = close_element};
     buffer_release(&reading->path);
     /* If a global fixture fails, a message follows the report. */
-    bool is_whole = xml_read(path, &visitor, reading, NULL);
-    if (reading->depth > 0 && !reading->has_failed_case && (reading->has_failed_suite || !is_whole))
+    bool is_whole = xml_read(evidence->report_path, &visitor, reading, NULL);
+    bool has_failures = blame_suites(reading) || reading->has_failed_case;
+    if (reading->depth > 0 && !has_failures && (reading->has_failed_suite || !is_whole))
         blame_fixtures(reading);
+    if (reading->count == 1 && reading->depth == 0)
+        do_without_report(reading->tests, evidence);
+    for (size_t i = 0; reading->depth == 0 && i < reading->count; i++)
+        has_failures |= reading->tests[i].completion->status != STATUS_PASSED;
     for (size_t i = 0; i < reading->count; i++)
-        reading->tests[i].completion->explains_exit = reading->has_failed_case;
+        reading->tests[i].completion->explains_exit = has_failures;
 }
 
 static void add_tested(struct reading *reading, const struct test *test,
@@ -339,10 +376,11 @@ void boost_read_run(const struct job *job, const struct evidence *evidence,
         begin(&reading, &reading.tests[0], 0);
     file_each_line(evidence->output_fd, read_log_line, &reading);
     if (evidence->end)
-        read_report(&reading, evidence->report_path);
+        read_report(&reading, evidence);
     for (size_t i = 0; i < reading.count; i++) {
         if (completions[i].status == STATUS_PASSED && completions[i].ended)
             buffer_release(&completions[i].message); /* The test printed that itself. */
+        completion_release(&reading.tests[i].of_suites);
         free(reading.tests[i].path);
         free(reading.tests[i].first_line);
         free(reading.tests[i].reported_key);

@@ -73,19 +73,30 @@ static bool has_word(const char *start, const char *end, const char *word)
     return false;
 }
 
-static bool means_to_exit(const char *source, const char *function)
-{
-    for (const char *call = source; (call = text_after_mark(call, "_exit_test"));)
-        if (has_word(call, strchrnul(call, ';'), function))
-            return true;
-    return strstr(source, "check_waitpid_and_exit");
-}
-
 enum intent {
     UNKNOWN,
     MEANT,
     NOT_MEANT
 };
+
+static bool is_in_directive(const char *source, const char *at)
+{
+    while (at > source && (at[-1] != '\n' || (at > source + 1 && at[-2] == '\\')))
+        at--;
+    return at[strspn(at, " \t")] == '#';
+}
+
+static enum intent intent_in(const char *source, const char *function)
+{
+    enum intent intent = strstr(source, "check_waitpid_and_exit") ? MEANT : NOT_MEANT;
+    for (const char *call = source;
+         intent != MEANT && (call = text_after_mark(call, "_exit_test"));)
+        if (is_in_directive(source, call))
+            intent = UNKNOWN;
+        else if (has_word(call, strchrnul(call, ';'), function))
+            intent = MEANT;
+    return intent;
+}
 
 /* To Check, every test is one that may exit with status 0. Only the source tells which were added
  * for that purpose. */
@@ -98,7 +109,7 @@ static enum intent intent_to_exit(const struct job *job, const struct test *test
     AUTO_BUFFER source = {0};
     if (!*function || !read_source(job, file, &source) || !strstr(buffer_text(&source), function))
         return UNKNOWN;
-    return means_to_exit(source.data, function) ? MEANT : NOT_MEANT;
+    return intent_in(source.data, function);
 }
 
 static void judge_early_exit(const struct job *job, const struct test *test,
@@ -107,8 +118,8 @@ static void judge_early_exit(const struct job *job, const struct test *test,
     enum intent intent = intent_to_exit(job, test);
     if (intent == UNKNOWN) {
         AUTO_FREE char *text =
-            xformat("%s exited with status 0 before its end, which Check counts as a pass; without "
-                    "its source, harness cannot tell if it was meant to",
+            xformat("%s exited with status 0 before its end, which Check counts as a pass; "
+                    "harness cannot tell from its source if it was meant to",
                     test->name);
         program_add_caveat(job->program, text);
     } else if (intent == NOT_MEANT) {
@@ -124,7 +135,7 @@ static void read_run(const struct job *job, const struct evidence *evidence,
 {
     const struct buffer *records = &evidence->records;
     size_t offset = 0;
-    records_read_run(job, evidence, completions);
+    handover_read_run(job, evidence, completions);
     if (!evidence->end)
         return;
     for (const struct wire_record *record;

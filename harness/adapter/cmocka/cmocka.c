@@ -3,7 +3,6 @@
 
 #include "adapter/handover.h"
 #include "adapter/messages.h"
-#include "adapter/records.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -63,7 +62,7 @@ static void read_fixture_line(struct completion *completion, const char *line)
 static void read_run(const struct job *job, const struct evidence *evidence,
                      struct completion *completions)
 {
-    records_read_run(job, evidence, completions);
+    handover_read_run(job, evidence, completions);
     if (!evidence->end)
         return;
     for (size_t i = 0; i < job->tests.count; i++)

@@ -2,7 +2,6 @@
  * instead, and their messages are in the output. */
 #include "adapter/handover.h"
 #include "adapter/messages.h"
-#include "adapter/records.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -49,7 +48,7 @@ static void read_run(const struct job *job, const struct evidence *evidence,
                      struct completion *completions)
 {
     const struct process_end *end = evidence->end;
-    records_read_run(job, evidence, completions);
+    handover_read_run(job, evidence, completions);
     if (!end)
         return;
     messages_read_output(job, evidence, completions, read_line);

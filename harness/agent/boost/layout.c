@@ -15,8 +15,11 @@ enum {
     FIRST_CASE_ID = 0x10000,
     SUITE_TYPE = 0x10,
     NEAR_STACK_BYTES = 16 * 1024,
-    RUN_STARTS = 0, /* These two are places among an observer's methods. */
+    RUN_STARTS = 0, /* These three are places among an observer's methods. */
     UNIT_ENDS = 4,
+    UNIT_IS_SKIPPED = 5,
+    LAST_WORDS_OF_STATE = 24,
+    CALLBACK_BYTES = 32,
     OBSERVER_METHODS = 32 /* More than any version has. */
 };
 
@@ -123,13 +126,14 @@ static void observe_start(void)
     at_start();
 }
 
-void layout_observe(void (*start_run)(void), void (*end_unit)(void))
+void layout_observe(void (*start_run)(void), unit_event *end_unit, unit_event *skip_unit)
 {
     static void *methods[OBSERVER_METHODS], *observer = methods;
     for (size_t i = 0; i < OBSERVER_METHODS; i++)
         methods[i] = (void *)come_first;
     methods[RUN_STARTS] = (void *)observe_start;
     methods[UNIT_ENDS] = (void *)end_unit;
+    methods[UNIT_IS_SKIPPED] = (void *)skip_unit;
     at_start = start_run;
     own_observer = allocate(sizeof *own_observer);
     own_observer->observer = &observer;
@@ -143,6 +147,23 @@ void layout_drop_other_observers(void)
     before[0] = state->observers.header;
     before[1] = own_observer->node;
     tree_hold_only(&state->observers, &own_observer->node);
+}
+
+/* The state ends with a stream_holder. That shares an object with a callback and then the file. */
+void layout_keep_report_open(void)
+{
+    struct holder {
+        char *shared, *counter, *stream;
+    } copy;
+    for (size_t i = 0; i < LAST_WORDS_OF_STATE; i++) {
+        struct holder *holder = (struct holder *)((char **)(state + 1) + i);
+        if (nearby_read(holder, &copy, sizeof copy) && copy.counter && copy.shared > copy.counter &&
+            copy.shared <= copy.counter + CALLBACK_BYTES &&
+            copy.stream == copy.shared + CALLBACK_BYTES) {
+            holder->counter = NULL;
+            return;
+        }
+    }
 }
 
 static void add_units(const struct node *node)

@@ -39,8 +39,14 @@ bool layout_find_state(void);
 /* Whether the program has global fixtures so far. Ask before the framework adds its observers. */
 bool layout_has_global_fixtures(void);
 
+typedef void unit_event(const void *observer, const struct unit *unit);
+
 /* Adds an observer that is the first to hear of a run's start, and the last of each unit's end. */
-void layout_observe(void (*start_run)(void), void (*end_unit)(void));
+void layout_observe(void (*start_run)(void), unit_event *end_unit, unit_event *skip_unit);
+
+/* Call this at exit. If a report file is still open then, closing it uses a reporter that is gone.
+ */
+void layout_keep_report_open(void);
 
 /* Keeps all other observers, such as global fixtures, from hearing any more. */
 void layout_drop_other_observers(void);

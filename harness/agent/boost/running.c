@@ -16,6 +16,7 @@
 #include "agent/steps.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -86,6 +87,9 @@ static void enable_if_inside(struct unit *unit, void *suite)
 static void select_tests(void)
 {
     layout_each_unit(disable, NULL);
+    /* The report leaves out a suite that is disabled, with the errors of its tear-down. */
+    for (struct unit *unit = run.suites[run.depth]; unit; unit = layout_parent(unit))
+        unit->run_status = ENABLED;
     for (const char *path = run.job ? run.job->tests[0].key : ""; *path; path += *path == ':') {
         size_t length = strcspn(path, ":");
         struct unit *unit = layout_unit_at(path, length);
@@ -168,6 +172,7 @@ static void start_run(void)
     if (run.has_started) /* A test may run others. */
         return;
     run.has_started = true;
+    atexit(layout_keep_report_open);
     run.master = layout_read_tree();
     if (!run.master)
         begin_noting_state();
@@ -184,11 +189,29 @@ static bool is_report(FILE *stream)
            file.st_dev == report.st_dev && file.st_ino == report.st_ino;
 }
 
-/* A test may have closed all descriptors. */
-static void end_unit(void)
+static bool runs_one_test(void)
 {
+    return run.master && run.job && run.job->test_count == 1;
+}
+
+static void end_unit(const void *observer, const struct unit *unit)
+{
+    (void)observer;
+    /* A test may have closed all descriptors. */
     if (run.report_stream && run.job && agent_job_is_mine(run.job) && !is_report(run.report_stream))
         reopen_report(run.report, O_RDWR);
+    if (!runs_one_test() || unit->type == run.master->type)
+        return;
+    const char *key = run.job->tests[0].key;
+    if (unit == layout_unit_at(key, strcspn(key, ":")))
+        agent_job_record(run.job, RECORD_BOOST_TEST_ENDED, 0, 0, NULL, 0);
+}
+
+static void skip_unit(const void *observer, const struct unit *unit)
+{
+    (void)observer;
+    if (runs_one_test() && unit->run_status == ENABLED)
+        agent_job_record(run.job, RECORD_BOOST_UNIT_SKIPPED, 0, 0, NULL, 0);
 }
 
 static const char *opening(const char *path)
@@ -202,7 +225,7 @@ static const char *opening(const char *path)
     }
     run.has_global_fixtures = layout_has_global_fixtures();
     if (!run.is_listing)
-        layout_observe(start_run, end_unit);
+        layout_observe(start_run, end_unit, skip_unit);
     return path;
 }
 
@@ -219,7 +242,8 @@ static bool report_has_failure(void)
 {
     static char text[MOST_SEARCHED_BYTES];
     return pread(fileno(run.report_stream), text, sizeof text - 1, 0) > 0 &&
-           (strstr(text, " result=\"failed\"") || strstr(text, " result=\"aborted\""));
+           (strstr(text, " result=\"failed\"") || strstr(text, " result=\"aborted\"") ||
+            fnmatch("* assertions_failed=\"[1-9]*", text, 0) == 0);
 }
 
 /* The rest of main belongs to the process that keeps that step. */

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -33,8 +34,21 @@ static struct {
     struct stand_in *current;
     const struct result *broken_set_up; /* Of the case that `current` belongs to. */
     bool next_fork_is_test;
+    int64_t start_us;            /* Of the running test. */
     volatile bool *has_returned; /* In memory that the test's process shares. */
 } run;
+
+static int64_t microseconds_in(struct timespec time)
+{
+    return time.tv_sec * INT64_C(1000000) + time.tv_nsec / 1000;
+}
+
+static int64_t now_us(void)
+{
+    struct timespec now;
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now); /* A test may fake the function. */
+    return microseconds_in(now);
+}
 
 static struct list *list_of(void *item)
 {
@@ -49,6 +63,9 @@ static void offer_case(const struct suite *suite, const struct test_case *test_c
     /* Several suites may hold one case, so a group is a place in a suite. */
     struct stand_in *group = lasting_memory(1, sizeof *group);
     *group = (struct stand_in){*suite, *test_case};
+    if (handover_is_listing() && test_case->tests->count == 0 && test_case->set_ups->count > 0)
+        handover_note(RECORD_CAVEAT, "the fixture of %s/%s is not run, since that has no tests",
+                      suite->name, test_case->name);
     for (size_t i = 0; i < test_case->tests->count; i++) {
         const struct added_test *test = test_case->tests->items[i];
         bool is_loop = test->loop_start != 0 || test->loop_end != 1;
@@ -84,7 +101,7 @@ static const struct test_case *case_of(const struct offer *offer)
 
 static int64_t own_limit_us(const struct test_case *test_case)
 {
-    int64_t limit_us = test_case->limit.tv_sec * INT64_C(1000000) + test_case->limit.tv_nsec / 1000;
+    int64_t limit_us = microseconds_in(test_case->limit);
     return limit_us == DEFAULT_LIMIT_SECONDS * INT64_C(1000000) ? 0 : limit_us;
 }
 
@@ -236,11 +253,19 @@ static void start_stand_in(void)
         current->test_case.tests = current->test_case.tear_downs = list_of(NULL);
 }
 
-static bool forks_tests(void)
+static bool forks_tests(const struct runner *runner)
 {
     const char *wish = getenv("CK_FORK");
-    return run.runner->fork_status == FORK_EACH_TEST ||
-           (run.runner->fork_status == FORK_BY_VARIABLE && !(wish && strcmp(wish, "no") == 0));
+    return runner->fork_status == FORK_EACH_TEST ||
+           (runner->fork_status == FORK_BY_VARIABLE && !(wish && strcmp(wish, "no") == 0));
+}
+
+/* Check times only a test that it forks. */
+static bool has_overrun(void)
+{
+    int64_t limit_us = microseconds_in(run.current->test_case.limit);
+    return forks_tests(&run.given) && !forks_tests(run.runner) && limit_us > 0 &&
+           now_us() - run.start_us > limit_us;
 }
 
 static void start_test(void)
@@ -251,7 +276,8 @@ static void start_test(void)
         handover_refuse("it is out of memory");
     *run.has_returned = false;
     handover_begin_test(current_choice());
-    run.next_fork_is_test = forks_tests();
+    run.next_fork_is_test = forks_tests(run.runner);
+    run.start_us = now_us();
 }
 
 static enum wire_outcome outcome_of(const struct result *result, int *signal_number)
@@ -274,6 +300,10 @@ static void end_test(const struct result *result, const char *lead)
     int signal_number = 0;
     enum wire_outcome outcome = outcome_of(result, &signal_number);
     run.next_fork_is_test = false;
+    if (outcome == WIRE_PASSED && has_overrun()) {
+        handover_end_test(choice, WIRE_TIMED_OUT, "it took longer than its case's limit");
+        return;
+    }
     if (outcome == WIRE_PASSED) {
         if (!*run.has_returned && test->signal == 0 && test->exit_status == 0)
             handover_record(choice, RECORD_CHECK_EARLY_EXIT, 0, NULL, 0);
