@@ -29,7 +29,7 @@ char *launch_explain(const struct launch *launch)
         [FALLBACK_OTHER_AGENT] = "its agent is from another harness",
         [FALLBACK_SERVER_DIED] = "its fork server kept dying",
         [FALLBACK_START_FILES] = "its tests change files that it makes when it starts",
-        [FALLBACK_WHOLE] = "%s" LAUNCH_RUNS_WHOLE,
+        [FALLBACK_WHOLE] = ("%s" LAUNCH_RUNS_WHOLE),
         [FALLBACK_REFUSED] = "%s",
     };
     return launch->fallback ? xformat(formats[launch->fallback], launch->detail) : NULL;
