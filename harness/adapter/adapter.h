@@ -94,6 +94,8 @@ struct adapter {
     const char *const *outer_variables;
 
     const struct ignored_option *ignored_options; /* Ends with a row of zeros. */
+    const char *const *listing_options; /* With one of these, a run only lists. Ends with NULL. */
+    bool takes_expressions;             /* It has -k and -m itself. */
 
     /* These name the framework's own variables, which are never reported as leaked state. */
     const char *mangled_namespace;

@@ -88,6 +88,14 @@ size_t file_read_range(int fd, int64_t offset, size_t length, struct buffer *out
     return done;
 }
 
+int64_t file_time_ns(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return 0;
+    return LARGER(status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec, 1);
+}
+
 int64_t file_size(int fd)
 {
     struct stat status;

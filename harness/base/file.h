@@ -29,6 +29,9 @@ void file_close(int *fd);
 size_t file_read_range(int fd, int64_t offset, size_t length, struct buffer *out);
 int64_t file_size(int fd);
 
+/* When it was last written, or 0 if it does not exist. */
+int64_t file_time_ns(const char *path);
+
 /* Calls `visit` with each line, without its newline, and the offset of the line's start. Only the
  * first 64 KiB of a line are passed, so memory is bounded whatever the file holds. */
 void file_each_line(int fd, void (*visit)(void *context, const char *line, int64_t offset),

@@ -50,7 +50,7 @@ static struct option *describe_for_getopt(const struct command_line *line, struc
         if (row->name)
             *next++ = (struct option){line->names.items[i], argument, NULL, code_of(line, i)};
         if (row->letter)
-            buffer_format(letters, "%c%s", row->letter, row->placeholder ? ":" : "");
+            buffer_format(letters, "%c%s", row->letter, argument == required_argument ? ":" : "");
     }
     return options;
 }
@@ -171,6 +171,8 @@ void command_line_release(struct command_line *line)
         if (value_is_list(line->rows.items[row].type))
             string_list_release(value_of(line, row));
     string_list_release(&line->options.operands);
+    string_list_release(&line->options.paths);
+    string_list_release(&line->options.selection.nodes);
     string_list_release(&line->options.rerun_words);
     string_list_release(&line->options.selection_words);
     string_list_release(&line->options.settings.arguments);

@@ -5,6 +5,7 @@
 #include "cli/command_line.h"
 #include "cli/log_driver_options.h"
 #include "driver/commands.h"
+#include "driver/operands.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -65,6 +66,8 @@ static int carry_out(const struct command_row *command, int argc, char **argv)
         command->command == COMMAND_RUN && log_driver_options_take(&argc, argv, &driver);
     if (!command_line_parse(&line, argc, argv, &error))
         return command_fail(&error);
+    if (!is_driver && command->command & (COMMAND_RUN | COMMAND_LIST | COMMAND_HUNT))
+        operands_resolve(&line.options);
     if (line.wants_help)
         print_help(command, &line);
     else if (line.wants_version)

@@ -16,3 +16,17 @@ MUST_CHECK bool build_folder_read(const struct build_system *system, const char 
 
 /* Whether reading a folder covers all those below it, even if it declares no test. */
 bool build_system_reads_subfolders(const struct build_system *system);
+
+/* The system of the build whose top folder this is, or NULL. It need not declare tests. */
+const struct build_system *build_system_at_top(const char *folder);
+
+/* The nearest such folder at or above the path, or NULL. The caller frees it. */
+char *build_system_top_above(const char *path);
+
+/* Builds all that the tests need. */
+MUST_CHECK bool build_system_build(const struct build_system *system, const char *top,
+                                   unsigned jobs, struct error *error);
+
+/* Adds a notice if a source has changed since the folder was built. */
+void build_folder_check_age(const struct build_system *system, struct build_folder *folder,
+                            const char *root, int64_t limit_us);

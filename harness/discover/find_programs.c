@@ -88,6 +88,8 @@ static bool look_around(struct search *search, const struct string_list *operand
     for (size_t i = 0; i < config->suites.count; i++) {
         const struct configured_suite *suite = &config->suites.items[i];
         search->is_chosen[i] |= operands->count == 0;
+        if (search->is_chosen[i] && !discovery_build_around(&search->discovery, suite->path, error))
+            return false;
         if (search->is_chosen[i] && access(suite->path, R_OK) < 0)
             return error_set_errno(error, "%s: suites[%zu]: cannot read %s", config->path, i,
                                    suite->path);
@@ -324,7 +326,8 @@ bool find_programs(const struct find_request *request, struct config *config,
     struct search search = {.discovery = {.root = request->root,
                                           .python = request->python,
                                           .excludes = &config->excludes,
-                                          .list_timeout_us = request->list_timeout_us},
+                                          .list_timeout_us = request->list_timeout_us,
+                                          .build_jobs = request->build_jobs},
                             .config = config,
                             .programs = programs,
                             .is_chosen = xcalloc(config->suites.count, sizeof(bool))};
@@ -338,6 +341,8 @@ bool find_programs(const struct find_request *request, struct config *config,
         !make_programs(&search, notices, error) || !check_names(&search, error))
         return false;
     string_list_add_all(notices, &search.discovery.warnings);
+    if (request->build_jobs > 0 && search.discovery.built.count == 0)
+        string_list_add(notices, "--build found no folder of CMake, Meson or Automake");
     passed_over_describe(&search.passed_over, &passed_over);
     string_list_add_all(notices, &passed_over);
     if (programs->count > 0)

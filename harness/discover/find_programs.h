@@ -8,6 +8,7 @@ struct find_request {
     const char *python;
     int64_t list_timeout_us;
     const struct string_list *operands;
+    unsigned build_jobs; /* 0 unless build folders are to be built. */
 };
 
 /* Adds to `programs` and `notices`. Fails if there is no program. */

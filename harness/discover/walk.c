@@ -91,6 +91,29 @@ static void add_found(struct discovery *discovery, const char *path, struct posi
                                    .build = build});
 }
 
+/* A build sees to those inside it, unless it lies among the sources. */
+static bool build_at(struct discovery *discovery, const char *folder, struct error *error)
+{
+    const struct build_system *system = discovery->build_jobs ? build_system_at_top(folder) : NULL;
+    AUTO_FREE char *top = system ? realpath(folder, NULL) : NULL;
+    for (size_t i = 0; top && i < discovery->built.count; i++) {
+        const char *built = discovery->built.items[i];
+        if (text_equals(built, top) ||
+            (path_is_within(built, top) && !path_exists_in(built, "config.status")))
+            return true;
+    }
+    if (!top)
+        return true;
+    string_list_add(&discovery->built, top);
+    return build_system_build(system, top, discovery->build_jobs, error);
+}
+
+bool discovery_build_around(struct discovery *discovery, const char *path, struct error *error)
+{
+    AUTO_FREE char *top = discovery->build_jobs ? build_system_top_above(path) : NULL;
+    return !top || build_at(discovery, top, error);
+}
+
 /* A folder inside the operand that cannot be read is only worth a warning. */
 static bool walk(struct discovery *discovery, const char *path, struct position position,
                  struct error *error)
@@ -100,6 +123,8 @@ static bool walk(struct discovery *discovery, const char *path, struct position 
     struct build_folder *build = NULL;
     if (!discovery_is_first_sight(discovery, spelling))
         return true;
+    if (!build_at(discovery, spelling, error))
+        return false;
     const struct build_system *system = build_system_of(spelling);
     bool is_covered = system == position.system_above && !path_exists_in(spelling, "config.status");
     if (system && !is_covered &&
@@ -107,6 +132,8 @@ static bool walk(struct discovery *discovery, const char *path, struct position 
         return false;
     if (system && build_system_reads_subfolders(system))
         position.system_above = system;
+    if (build && !discovery->build_jobs)
+        build_folder_check_age(system, build, discovery->root, discovery->list_timeout_us);
     if (build) {
         add_found(discovery, spelling, position, build);
         position.is_in_build = true;
@@ -135,6 +162,8 @@ static bool walk(struct discovery *discovery, const char *path, struct position 
 bool discovery_add_path(struct discovery *discovery, const char *path, struct error *error)
 {
     struct stat status;
+    if (!discovery_build_around(discovery, path, error))
+        return false;
     if (stat(path, &status) < 0)
         return strstr(path, "::")
                    ? error_set(error, "%s is not a file; give a test's id to --test", path)
@@ -161,6 +190,7 @@ void discovery_release(struct discovery *discovery)
     }
     free(discovery->found.items);
     map_release_with_values(&discovery->seen);
+    string_list_release(&discovery->built);
     string_list_release(&discovery->warnings);
     string_list_release(&discovery->operands);
 }

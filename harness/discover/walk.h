@@ -25,12 +25,13 @@ struct discovery {
     const char *python;
     const struct string_list *excludes; /* Globs for paths from the root that a walk leaves out. */
     int64_t list_timeout_us;
+    unsigned build_jobs;  /* Unless this is 0, each build folder is built before it is read. */
     bool path_is_default; /* The user gave no path. */
 
     struct {
         ARRAY_OF(struct found_file);
     } found;
-    struct string_list operands, warnings;
+    struct string_list operands, warnings, built;
     struct map seen;
     const char *unsplit_framework; /* Of the last file that was not recognised, or NULL. */
 };
@@ -39,6 +40,10 @@ struct discovery {
  * unless that holds sources. */
 MUST_CHECK bool discovery_add_path(struct discovery *discovery, const char *path,
                                    struct error *error);
+
+/* With `build_jobs`, builds the folder that holds this path, if there is one. */
+MUST_CHECK bool discovery_build_around(struct discovery *discovery, const char *path,
+                                       struct error *error);
 
 bool discovery_excludes(const struct discovery *discovery, const char *path);
 

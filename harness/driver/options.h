@@ -12,9 +12,11 @@ struct shuffle {
 
 struct options {
     struct string_list operands;
+    struct string_list paths; /* If there are any, these are searched in place of the operands. */
     struct string_list rerun_words, selection_words; /* RERUN_ALWAYS and RERUN_IF_SHARED. */
 
     const char *root, *config, *python;
+    bool builds;
 
     struct selection selection;
     bool only_failed;

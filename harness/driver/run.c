@@ -143,18 +143,18 @@ static struct schedule_outcome run_schedule(struct run *run, struct runner *runn
     return schedule_finish(schedule);
 }
 
-/* Whether each --test names a test. Only a run that has listed every program can tell. */
-static bool check_exact_names(const struct run *run)
+/* Whether each of the names means a test. Only a run that has listed every program can tell. */
+static bool check_names(const struct run *run, const struct string_list *names,
+                        bool (*has_test)(const struct test_list *tests, const char *name))
 {
-    const struct string_list *exact = &run->options->selection.exact;
     const struct program_list *programs = &run->workspace.programs;
     bool all_found = true;
-    for (size_t i = 0; i < exact->count; i++) {
+    for (size_t i = 0; i < names->count; i++) {
         bool found = false;
         for (size_t j = 0; !found && j < programs->count; j++)
-            found = any_test_is_called(&programs->items[j]->listed.tests, exact->items[i]);
+            found = has_test(&programs->items[j]->listed.tests, names->items[i]);
         if (!found)
-            command_warn("no test is called '%s'; `harness list` prints the ids", exact->items[i]);
+            command_warn("no test is called '%s'; `harness list` prints the ids", names->items[i]);
         all_found &= found;
     }
     return all_found;
@@ -169,7 +169,10 @@ static bool is_trustworthy(const struct run *run, const struct schedule_outcome 
         command_warn(TOO_MANY_TESTS);
     if (!trustworthy || outcome->stopped_early || !listed_all)
         return trustworthy;
-    if (!check_exact_names(run))
+    const struct selection *selection = &run->options->selection;
+    bool is_narrowed = selection->keywords || selection->marks; /* A listing may lack tests then. */
+    if (!check_names(run, &selection->exact, any_test_is_called) ||
+        (!is_narrowed && !check_names(run, &selection->nodes, any_test_is_in_node)))
         return false;
     if (outcome->selected == 0)
         command_warn("no test matched; `harness list` prints the ids");
@@ -321,13 +324,15 @@ static int run_or_list(const struct options *options, bool list_only)
     struct run run = {.reporter = {report},
                       .list_only = list_only,
                       .options = options,
-                      .workspace = {options},
+                      .workspace = {options, &run.list_only},
                       .reports = {&options->reports},
                       .summary = {.isolate = options->settings.isolate,
                                   .shuffled = options->shuffle.seed != 0,
                                   .seed = options->shuffle.seed,
                                   .fail_flaky = options->fail_flaky,
-                                  .has_suite_arguments = options->settings.arguments.count > 0}};
+                                  .has_suite_arguments = options->settings.arguments.count > 0 ||
+                                                         options->selection.keywords ||
+                                                         options->selection.marks}};
     int status = open_and_run(&run);
     journal_close(&run.journal);
     reports_close(&run.reports);

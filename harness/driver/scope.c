@@ -102,8 +102,9 @@ static void choose_programs(struct scope *scope, const struct workspace *workspa
                             const struct shard *shard)
 {
     /* One shard must notice a --test that names no test, and for that it lists every program. */
+    const struct selection *selection = &workspace->options->selection;
     bool lists_all =
-        !scope->plan || (shard->index == 1 && workspace->options->selection.exact.count > 0);
+        !scope->plan || (shard->index == 1 && selection->exact.count + selection->nodes.count > 0);
     for (size_t i = 0; i < workspace->programs.count; i++) {
         struct program *program = workspace->programs.items[i];
         bool is_due = !scope->only_failed || program->declared.is_linked ||

@@ -7,6 +7,7 @@
 #include "discover/automake/driven.h"
 #include "discover/find_programs.h"
 #include "discover/outer_runner.h"
+#include "plan/own_selection.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -35,6 +36,11 @@ static bool share_one_framework(const struct program_list *programs, struct erro
     return true;
 }
 
+static unsigned slots_or_cpus(unsigned slots)
+{
+    return slots > 0 ? slots : SMALLER(cpus_available(), MAX_SLOTS);
+}
+
 bool workspace_open(struct workspace *workspace, const struct selection *selection,
                     struct error *error)
 {
@@ -49,12 +55,19 @@ bool workspace_open(struct workspace *workspace, const struct selection *selecti
     if ((config && !config_read(config, &workspace->config, &workspace->rules, error)) ||
         !find_root(workspace, error))
         return false;
-    const struct find_request request = {workspace->root, options->python,
-                                         options->runner.list_timeout_us, &options->operands};
+    const struct find_request request = {
+        workspace->root, options->python, options->runner.list_timeout_us,
+        options->paths.count > 0 ? &options->paths : &options->operands,
+        options->builds ? slots_or_cpus(options->runner.slots) : 0};
     if (!find_programs(&request, &workspace->config, &workspace->programs, &workspace->notices,
                        error))
         return false;
     selection_drop_programs(selection, &workspace->programs);
+    if (!own_selection_pass_on(selection, &workspace->programs, error))
+        return false;
+    if (workspace->lists_only)
+        *workspace->lists_only |= own_selection_take_listing(
+            &workspace->programs, &workspace->rules.command_line.arguments);
     for (size_t i = 0; i < workspace->programs.count; i++) {
         struct program *program = workspace->programs.items[i];
         if (options->driver.observer)
@@ -68,8 +81,7 @@ bool workspace_open(struct workspace *workspace, const struct selection *selecti
 struct runner *workspace_new_runner(struct workspace *workspace, struct runner_options options,
                                     struct error *error)
 {
-    if (options.slots == 0)
-        options.slots = SMALLER(cpus_available(), MAX_SLOTS);
+    options.slots = slots_or_cpus(options.slots);
     options.program_count = workspace->programs.count;
     struct runner *runner = runner_new(&options, error);
     if (runner && runner_slots(runner) < options.slots)

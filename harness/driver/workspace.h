@@ -6,9 +6,10 @@
 #include "driver/options.h"
 #include "run/runner.h"
 
-/* Set `options` and zero the rest. */
+/* Set the first two and zero the rest. */
 struct workspace {
     const struct options *options;
+    bool *lists_only; /* NULL, or what to set if the suites' arguments ask for a listing. */
     char *root;
     struct config config;
     struct rules rules; /* workspace_open adds to whatever rules.command_line holds. */

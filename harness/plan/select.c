@@ -1,7 +1,10 @@
 #include "plan/select.h"
 
+#include "adapter/adapter.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "plan/entry.h"
+#include "plan/expression.h"
 
 #include <string.h>
 
@@ -55,9 +58,52 @@ bool test_matches_any_glob(const struct test *test, const struct string_list *gl
     return matches_any(test, globs, test_matches_glob);
 }
 
+/* A node that is a test's id means that test alone. */
+static bool is_in_node(const struct test *test, const char *node)
+{
+    static const char separators[] = ":[/.<";
+    const struct program *program = test->suite->program;
+    const char *rest = text_after(test->id, node);
+    return test_is_called(test, node) ||
+           (rest && (strchr(separators, *rest) || strchr(separators, rest[-1])) &&
+            !(program && map_get(&program->listed.tests_by_id, node)));
+}
+
+static bool is_in_suite_of(const struct test *test, const char *node)
+{
+    const char *rest = text_after(node, test->suite->id);
+    return rest && text_starts_with(rest, "::");
+}
+
+static bool nodes_include(const struct selection *selection, const struct test *test)
+{
+    return selection->nodes.count == 0 || matches_any(test, &selection->nodes, is_in_node) ||
+           (selection->has_whole_paths && !matches_any(test, &selection->nodes, is_in_suite_of));
+}
+
+static bool has_keyword(const void *context, const char *word)
+{
+    const struct test *test = context;
+    return strcasestr(test->id, word) || (test->entry.name && strcasestr(test->entry.name, word));
+}
+
+static bool has_mark(const void *test, const char *word)
+{
+    return has_label(test, word);
+}
+
+static bool expressions_hold(const struct selection *selection, const struct test *test)
+{
+    const struct program *program = test->suite->program;
+    return !program || program->adapter->takes_expressions ||
+           ((!selection->keywords || expression_holds(selection->keywords, has_keyword, test)) &&
+            (!selection->marks || expression_holds(selection->marks, has_mark, test)));
+}
+
 bool selection_includes(const struct selection *selection, const struct test *test)
 {
-    if (matches_any(test, &selection->excludes, test_matches_glob) ||
+    if (!nodes_include(selection, test) || !expressions_hold(selection, test) ||
+        matches_any(test, &selection->excludes, test_matches_glob) ||
         matches_any(test, &selection->excluded_labels, has_label) ||
         (selection->labels.count > 0 && !matches_any(test, &selection->labels, has_label)))
         return false;
@@ -109,6 +155,24 @@ bool program_matches_glob(const struct program *program, const char *glob)
            (text_ends_with(glob, "*") && text_matches_glob(prefix, glob));
 }
 
+/* A node of a build's entry may name a program by an id that it had in an earlier release. */
+static bool may_hold_node(const struct selection *selection, const struct program *program)
+{
+    const struct string_list *inputs = &program->found.inputs;
+    for (size_t i = 0; i < selection->nodes.count; i++) {
+        const char *node = selection->nodes.items[i];
+        AUTO_FREE char *suite = xstrndup(node, (size_t)(strstr(node, "::") - node));
+        AUTO_FREE char *path = path_join(program->root, suite);
+        const char *rest = text_after(node, program->id);
+        if ((rest && strchr(":@/", *rest)) || (inputs->count > 0 && program->declared.new_name))
+            return true;
+        for (size_t j = 0; j < inputs->count; j++)
+            if (path_is_within(inputs->items[j], path))
+                return true;
+    }
+    return selection->nodes.count == 0 || selection->has_whole_paths;
+}
+
 void selection_drop_programs(const struct selection *selection, struct program_list *programs)
 {
     bool only_named = selection->filters.count + selection->exact.count > 0 &&
@@ -119,7 +183,8 @@ void selection_drop_programs(const struct selection *selection, struct program_l
         struct program *program = programs->items[i];
         bool is_named =
             any_is_id_in(&selection->filters, program) || any_is_id_in(&selection->exact, program);
-        bool is_wanted = (is_named || !only_named) && !is_excluded_whole(selection, program);
+        bool is_wanted = (is_named || !only_named) && may_hold_node(selection, program) &&
+                         !is_excluded_whole(selection, program);
         /* A build folder's programs may need each other, so the schedule decides about those. */
         if (is_wanted || program->declared.is_linked)
             programs->items[kept++] = program;
@@ -133,6 +198,14 @@ bool any_test_is_called(const struct test_list *tests, const char *id_or_name)
 {
     for (size_t i = 0; i < tests->count; i++)
         if (test_is_called(tests->items[i], id_or_name))
+            return true;
+    return false;
+}
+
+bool any_test_is_in_node(const struct test_list *tests, const char *node)
+{
+    for (size_t i = 0; i < tests->count; i++)
+        if (is_in_node(tests->items[i], node))
             return true;
     return false;
 }

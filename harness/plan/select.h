@@ -8,6 +8,11 @@ struct selection {
     struct string_list filters, excludes; /* Globs. */
     struct string_list exact;             /* Ids or names. */
     struct string_list labels, excluded_labels;
+    const char *keywords, *marks; /* NULL, or as in expression.h. */
+
+    /* Each is the id of a test, or the start that the ids of a group share. */
+    struct string_list nodes;
+    bool has_whole_paths; /* The nodes then narrow only their own suites. */
 };
 
 bool selection_includes(const struct selection *selection, const struct test *test);
@@ -22,3 +27,4 @@ bool test_matches_any_glob(const struct test *test, const struct string_list *gl
 bool program_matches_glob(const struct program *program, const char *glob);
 bool test_is_called(const struct test *test, const char *id_or_name);
 bool any_test_is_called(const struct test_list *tests, const char *id_or_name);
+bool any_test_is_in_node(const struct test_list *tests, const char *node);

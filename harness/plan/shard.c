@@ -212,6 +212,12 @@ static uint64_t digest_plan(const struct shard_plan *plan, const struct shard *s
     digest = digest_texts(&selection->labels, digest);
     if (selection->excluded_labels.count > 0)
         digest = digest_texts(&selection->excluded_labels, digest);
+    if (selection->nodes.count > 0)
+        digest = digest_texts(&selection->nodes, digest);
+    if (selection->keywords)
+        digest = hash_text(selection->keywords, digest);
+    if (selection->marks)
+        digest = hash_text(selection->marks, digest + 1);
     for (size_t i = 0; i < plan->programs.count; i++) {
         const struct program *program = plan->programs.items[i];
         const struct bundle *bundle = &leader_of(node_of(plan, program))->bundle;

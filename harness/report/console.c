@@ -216,12 +216,26 @@ static void show_error(struct console *console, const struct suite_error *error)
     buffer_add_char(&console->lines, '\n');
 }
 
+/* Of a shared process, only the first test is known. */
+static void name_slow_tests(struct console *console)
+{
+    for (const struct running_test *slow; (slow = progress_next_slow_test(&console->progress));) {
+        bool is_shared = slow->test->settings->isolate == ISOLATE_NONE;
+        add_heading(console, STYLE_CAUTION, "SLOW   ",
+                    is_shared ? slow->test->suite->id : slow->test->id);
+        buffer_add_text(&console->lines, " is still running after ");
+        text_add_duration(&console->lines, slow->named_after_us);
+        buffer_add_char(&console->lines, '\n');
+    }
+}
+
 void console_follow(struct console *console, const struct event *event)
 {
     annotations_pause_commands(&console->annotations, &console->terminal);
     annotations_follow(&console->annotations, event);
-    if (console->terminal.interactive)
-        progress_follow(&console->progress, event);
+    progress_follow(&console->progress, event);
+    if (event->kind == EVENT_TICK)
+        name_slow_tests(console);
     if (event->kind == EVENT_TEST_FINISHED)
         show_test(console, event);
     else if (event->kind == EVENT_SUITE_FINISHED)

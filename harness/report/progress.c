@@ -8,7 +8,8 @@
 
 enum {
     BAR_COLUMNS = 16,
-    TESTS_SHOWN = 3
+    TESTS_SHOWN = 3,
+    SLOW_SECONDS = 60
 };
 
 void progress_follow(struct progress *progress, const struct event *event)
@@ -66,6 +67,20 @@ void progress_draw(const struct progress *progress, struct terminal *terminal)
         terminal_add(terminal, &line, STYLE_FAINT, text);
     }
     terminal_set_status(terminal, line.data);
+}
+
+const struct running_test *progress_next_slow_test(struct progress *progress)
+{
+    int64_t now_us = clock_now_us();
+    for (size_t i = 0; i < progress->running.count; i++) {
+        struct running_test *running = &progress->running.items[i];
+        int64_t elapsed_us = (now_us - running->start_us) / SECOND_US * SECOND_US;
+        if (elapsed_us >= LARGER(SLOW_SECONDS * SECOND_US, 2 * running->named_after_us)) {
+            running->named_after_us = elapsed_us;
+            return running;
+        }
+    }
+    return NULL;
 }
 
 void progress_release(struct progress *progress)

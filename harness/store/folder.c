@@ -184,6 +184,12 @@ void store_load_history(const char *root, bool starts_run, struct history *histo
         history_note_gap(history);
 }
 
+bool store_has_folder(const char *root)
+{
+    AUTO_FREE char *runs = store_path(root, "runs");
+    return path_is_folder(runs);
+}
+
 bool store_make_folder(const char *root, struct error *error)
 {
     AUTO_FREE char *folder = path_join(root, ".harness");

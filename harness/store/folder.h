@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "plan/history.h"
 
+bool store_has_folder(const char *root);
+
 /* Makes the folder and its .gitignore, unless they exist. */
 bool store_make_folder(const char *root, struct error *error);
 

@@ -90,7 +90,7 @@ Test(automake, programs_of_a_framework_are_forked_in_their_environment)
         harness("--filter '*/passes' --filter '*exit_zero' --filter unbuilt --filter test_one");
     assert_status(run, "unit::faults/passes", "passed");
     assert_status(run, "unit::faults/calls_exit_zero", "crashed");
-    assert_ending(run, "unbuilt", "failed", "`make check TESTS=` or `make unbuilt`");
+    assert_ending(run, "unbuilt", "failed", "--build builds the tests");
     assert_status(run, "test_one", "passed");
     assert_contains(run.out, "passed over 1 suite that `make check` does not run: unlisted");
     assert_lacks(run.out, "a new process for each test");
@@ -143,13 +143,13 @@ Test(automake, what_else_make_check_would_do_is_named)
               "TESTS = made.test\nmade.test: middle\n\tcp middle $@\nmiddle: made.in\n\tcp made.in "
               "middle\n"
               "middle: stamp-m\nmade.log: input\ninput:\n\ttouch input\ncheck: lint\nlint:\n");
-    assert_contains(shell("harness").out, "`make check` would first build made.test, input\n");
-    prepare("make check && touch -d tomorrow stamp-m");
+    assert_contains(shell("harness").out, "out of date: made.test, input;");
+    prepare("harness --build && test -e input && touch -d tomorrow stamp-m");
     struct run run = shell("harness");
     assert_contains(run.out, "harness does not run the lint of Makefile");
-    assert_lacks(run.out, "would first build");
+    assert_lacks(run.out, "out of date");
     prepare("touch -d tomorrow made.in Makefile.am");
-    assert_contains(shell("harness").out, "would first build Makefile, made.test\n");
+    assert_contains(shell("harness").out, "out of date: Makefile, made.test;");
 }
 
 Test(automake, as_a_log_driver_harness_starts_and_judges_a_test_as_others_do)

@@ -44,7 +44,7 @@ Test(options, mistakes_are_named)
         {"--fail", "unknown option --fail; did you mean --failed?"},
         {"--budget 3", "unknown option --budget; see --help (a suite's own options go after --)"},
         {"--=x", "unknown option --=x; see --help (a suite's own options go after --)"},
-        {"-k x", "unknown option -k; see --help (a suite's own options go after --)"},
+        {"-Z x", "unknown option -Z; see --help (a suite's own options go after --)"},
         {"-j", "--jobs needs a value: N"},
         {"--json -- x", "--json needs a value: FILE"},
         {"--verbose=1", "--verbose takes no value"},

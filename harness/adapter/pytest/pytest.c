@@ -223,6 +223,8 @@ const struct adapter pytest_adapter = {
                  .imports_all_files = true},
     .build = {.add_folders_run = pytest_add_folders_run},
     .log = {"`pytest -v`", pytest_recognise_log, pytest_read_log_line, pytest_add_spellings},
+    .listing_options = (const char *const[]){"--collect-only", "--collectonly", "--co", NULL},
+    .takes_expressions = true,
     .recognise = recognise,
     .absorb = absorb,
     .check = python_check,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "discover/automake/freshness.h"
 #include "discover/automake/launcher.h"
+#include "discover/build_tool.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -19,13 +20,13 @@ enum {
 struct reading {
     struct build_folder *folder;
     int64_t limit_us;
+    unsigned jobs; /* Unless this is 0, it builds what the tests need. */
     struct string_list visited, stale_files;
 };
 
 /* One Makefile's part of the build. */
 struct part {
     struct build_folder *folder;
-    struct string_list *stale_files;
     const char *path;
     struct make_answer answer;
     struct string_list extensions, expected_failures;
@@ -104,8 +105,7 @@ static void add_test(const struct part *part, const char *name)
                                    string_list_has(&part->expected_failures, name)},
                   test);
     if (!path_exists_in(part->path, invocation))
-        build_test_obstruct(
-            test, "%s does not exist; build it with `make check TESTS=` or `make %s`", name, name);
+        build_test_obstruct(test, "%s does not exist; --build builds the tests", name);
 }
 
 /* A rule such as "b.log: a.log" orders two tests. `tests` has one for each of the names. */
@@ -160,26 +160,54 @@ static void note_other_rules(const struct part *part)
     }
 }
 
-/* What `make check` would build before it runs these tests. */
-static void add_stale_files(const struct part *part, const struct string_list *names)
+/* What `make check` builds before it runs the tests. */
+static void add_inputs(const struct part *part, struct string_list *inputs)
 {
-    CLEANUP(freshness_release) struct freshness freshness = {part->path, &part->answer};
+    static const char *const primaries[] = {"check_PROGRAMS", "check_SCRIPTS", "check_DATA",
+                                            "check_LIBRARIES", "check_LTLIBRARIES"};
+    AUTO_STRING_LIST names = {0};
     AUTO_STRING_LIST needed = {0};
     AUTO_MAP seen = {0};
-    string_list_add(&needed, "Makefile");
-    string_list_add_all(&needed, names);
-    add_members(part, "check_PROGRAMS", &needed);
-    for (size_t i = 0; i < names->count; i++) {
-        AUTO_FREE char *stem = stem_of(part, names->items[i]), *log = xformat("%s.log", stem);
+    add_members(part, "TESTS", &names);
+    string_list_add_all(&needed, &names);
+    for (size_t i = 0; i < ARRAY_SIZE(primaries); i++)
+        add_members(part, primaries[i], &needed);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *stem = stem_of(part, names.items[i]), *log = xformat("%s.log", stem);
         make_add_prerequisites(&needed, &part->answer, log);
     }
     for (size_t i = 0; i < needed.count; i++) {
         const char *name = needed.items[i];
-        if (!map_get(&seen, name) && !text_ends_with(name, ".log") &&
-            freshness_is_stale(&freshness, name))
-            string_list_add_owned(part->stale_files, shown_path(part, name));
+        if (!map_get(&seen, name) && !text_ends_with(name, ".log") && !text_equals(name, "|"))
+            string_list_add(inputs, name);
         map_put(&seen, name, &seen);
     }
+}
+
+static void add_stale_files(const struct part *part, struct string_list *stale_files)
+{
+    CLEANUP(freshness_release) struct freshness freshness = {part->path, &part->answer};
+    AUTO_STRING_LIST inputs = {0};
+    string_list_add(&inputs, "Makefile");
+    add_inputs(part, &inputs);
+    for (size_t i = 0; i < inputs.count; i++)
+        if (freshness_is_stale(&freshness, inputs.items[i]))
+            string_list_add_owned(stale_files, shown_path(part, inputs.items[i]));
+}
+
+static void start_make(unsigned jobs, struct string_list *command)
+{
+    make_add_words(command, "make -s");
+    string_list_format(command, "-j%u", jobs);
+}
+
+static bool build_inputs(const struct part *part, unsigned jobs, struct error *error)
+{
+    AUTO_STRING_LIST command = {0};
+    start_make(jobs, &command);
+    size_t without_goals = command.count;
+    add_inputs(part, &command);
+    return command.count == without_goals || build_tool_show(&command, part->path, error);
 }
 
 static void add_tests(struct part *part)
@@ -200,7 +228,6 @@ static void add_tests(struct part *part)
     if (names.count > 0)
         add_order(part, &names, part->folder->items + part->folder->count - names.count);
     note_other_rules(part);
-    add_stale_files(part, &names);
 }
 
 static void part_release(struct part *part)
@@ -217,10 +244,17 @@ static void note_foreign_folder(const struct part *part, const char *name)
                        "harness does not run `make check` in %s, which is not Automake's", shown);
 }
 
+static bool take_own_tests(struct reading *reading, struct part *part, struct error *error)
+{
+    add_tests(part);
+    add_stale_files(part, &reading->stale_files);
+    return reading->jobs == 0 || build_inputs(part, reading->jobs, error);
+}
+
 static bool read_part(struct reading *reading, const char *path,
                       const struct string_list *environment, struct error *error)
 {
-    CLEANUP(part_release) struct part part = {reading->folder, &reading->stale_files, path};
+    CLEANUP(part_release) struct part part = {reading->folder, path};
     AUTO_STRING_LIST subfolders = {0};
     string_list_add(&reading->visited, path);
     if (!make_query(path, environment, reading->limit_us, &part.answer, error))
@@ -231,14 +265,15 @@ static bool read_part(struct reading *reading, const char *path,
     environment = &make_view_of(&part.answer, "check")->environment;
     for (size_t i = 0; i < subfolders.count; i++) {
         AUTO_FREE char *subfolder = normal_path(path, subfolders.items[i]);
-        if (strcmp(subfolders.items[i], ".") == 0)
-            add_tests(&part);
-        else if (string_list_has(&reading->visited, subfolder))
-            continue;
-        else if (automake_has_configured(subfolder) &&
-                 !read_part(reading, subfolder, environment, error))
+        bool is_own = strcmp(subfolders.items[i], ".") == 0;
+        if (is_own && !take_own_tests(reading, &part, error))
             return false;
-        else if (!automake_has_configured(subfolder) && !path_exists_in(subfolder, "POTFILES"))
+        if (is_own || string_list_has(&reading->visited, subfolder))
+            continue;
+        if (automake_has_configured(subfolder) &&
+            !read_part(reading, subfolder, environment, error))
+            return false;
+        if (!automake_has_configured(subfolder) && !path_exists_in(subfolder, "POTFILES"))
             note_foreign_folder(&part, subfolders.items[i]);
     }
     return true;
@@ -255,8 +290,23 @@ bool automake_read(struct build_folder *folder, int64_t limit_us, struct error *
     bool is_read = read_part(&reading, folder->path, &(struct string_list){0}, error);
     text_add_some(&stale, &reading.stale_files);
     if (stale.length > 0)
-        string_list_format(&folder->notices, "`make check` would first build %s", stale.data);
+        string_list_format(&folder->notices, "out of date: %s; --build builds first", stale.data);
     string_list_release(&reading.visited);
     string_list_release(&reading.stale_files);
     return is_read;
+}
+
+/* `make check TESTS=` would leave out a test with a rule of its own, and would run check-local. */
+bool automake_build(const char *top, unsigned jobs, struct error *error)
+{
+    AUTO_STRING_LIST command = {0};
+    struct reading reading = {xcalloc(1, sizeof *reading.folder), 0, jobs};
+    reading.folder->path = xstrdup(top);
+    start_make(jobs, &command);
+    bool is_built = build_tool_show(&command, top, error) &&
+                    read_part(&reading, top, &(struct string_list){0}, error);
+    build_folder_free(reading.folder);
+    string_list_release(&reading.visited);
+    string_list_release(&reading.stale_files);
+    return is_built;
 }

@@ -23,7 +23,8 @@
     "$(info " VARIABLE_MARK "$(name)=$($(name))))$(info " END_MARK ")/usr/bin/env -0"
 
 static const char common_query[] = "--eval=" GOAL ": " GOAL_STEM PRINT_VIEW(
-    "SUBDIRS TESTS XFAIL_TESTS TEST_EXTENSIONS TEST_LOGS check_PROGRAMS") "\n" GOAL_STEM ": ;";
+    "SUBDIRS TESTS XFAIL_TESTS TEST_EXTENSIONS TEST_LOGS "
+    "$(filter check_%,$(.VARIABLES))") "\n" GOAL_STEM ": ;";
 
 /* These replace the Makefile's own recipes, so they are read after it. A target passes its
  * variables on to its prerequisites. */

@@ -41,6 +41,14 @@ static char *cache_value(const struct buffer *cache, const char *name)
     return equals ? xstrndup(equals + 1, strcspn(equals + 1, "\n")) : xstrdup("");
 }
 
+char *cmake_cache_value(const char *top, const char *name)
+{
+    AUTO_FREE char *path = path_join(top, "CMakeCache.txt");
+    AUTO_BUFFER cache = {0};
+    return text_file_read(path, LARGEST_FILE, &cache, NULL) ? cache_value(&cache, name)
+                                                            : xstrdup("");
+}
+
 static void add_quoted(struct buffer *text, const char *path)
 {
     buffer_add_char(text, '"');

@@ -18,3 +18,6 @@ struct ctest_answer {
 MUST_CHECK bool ctest_query(struct build_folder *folder, int64_t limit_us,
                             struct ctest_answer *answer, struct error *error);
 void ctest_answer_release(struct ctest_answer *answer);
+
+/* A variable of the build's CMakeCache.txt, or "". The caller frees it. */
+char *cmake_cache_value(const char *top, const char *name);
