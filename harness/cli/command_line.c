@@ -173,6 +173,7 @@ void command_line_release(struct command_line *line)
     string_list_release(&line->options.operands);
     string_list_release(&line->options.paths);
     string_list_release(&line->options.selection.nodes);
+    string_list_release(&line->options.selection.whole_paths);
     string_list_release(&line->options.rerun_words);
     string_list_release(&line->options.selection_words);
     string_list_release(&line->options.settings.arguments);

@@ -48,21 +48,11 @@ static bool is_node(const char *operand)
     return strstr(operand, "::") && access(operand, F_OK) < 0;
 }
 
-static bool is_covered(const struct string_list *paths, const char *root, const char *file)
-{
-    for (size_t i = 0; i < paths->count; i++) {
-        AUTO_FREE char *path = discovery_file_spelling(root, paths->items[i]);
-        if (path_is_within(path, file))
-            return true;
-    }
-    return false;
-}
-
 /* The part before the colons is a path from here or from the root, a suite's name, or a path and
- * "@ENTRY". With `may_take_build`, a program gets the properties that its build gives it. */
-static void add_node(struct options *options, const char *root, const char *operand,
-                     bool may_take_build, struct string_list *paths)
+ * "@ENTRY". A program gets the properties that its build gives it. */
+static void add_node(struct options *options, const char *root, const char *operand)
 {
+    struct string_list *paths = &options->paths;
     const char *name = strstr(operand, "::");
     AUTO_FREE char *suite = xstrndup(operand, (size_t)(name - operand));
     bool is_file = access(suite, F_OK) == 0 || path_exists_in(root, suite);
@@ -75,10 +65,7 @@ static void add_node(struct options *options, const char *root, const char *oper
         return;
     }
     AUTO_FREE char *file = discovery_file_spelling(root, path), *id = path_from(root, file);
-    AUTO_FREE char *top =
-        may_take_build && access(file, X_OK) == 0 ? build_system_top_above(file) : NULL;
-    if (is_covered(&options->paths, root, file) && !*entry)
-        return;
+    AUTO_FREE char *top = access(file, X_OK) == 0 ? build_system_top_above(file) : NULL;
     string_list_format(&options->selection.nodes, "%s%s%s", text_equals(id, ".") ? "" : id, entry,
                        name);
     if (top && !string_list_has(paths, top))
@@ -91,17 +78,19 @@ void operands_resolve(struct options *options)
 {
     const struct string_list *operands = &options->operands;
     AUTO_FREE char *config = options->config ? xstrdup(options->config) : config_find();
-    AUTO_STRING_LIST of_nodes = {0};
     if (options->only_failed && !options->root && !config)
         adopt_last_root(options);
     AUTO_FREE char *folder = config ? path_folder(config) : xstrdup(".");
     AUTO_FREE char *root = realpath(options->root ? options->root : folder, NULL);
-    for (size_t i = 0; i < operands->count; i++)
-        if (!root || !is_node(operands->items[i]))
-            string_list_add(&options->paths, operands->items[i]);
-    options->selection.has_whole_paths = options->paths.count > 0;
-    for (size_t i = 0; root && i < operands->count; i++)
-        if (is_node(operands->items[i]))
-            add_node(options, root, operands->items[i], options->paths.count == 0, &of_nodes);
-    string_list_add_all(&options->paths, &of_nodes);
+    for (size_t i = 0; root && i < operands->count; i++) {
+        const char *operand = operands->items[i];
+        if (is_node(operand)) {
+            add_node(options, root, operand);
+            continue;
+        }
+        string_list_add(&options->paths, operand);
+        string_list_add_owned(&options->selection.whole_paths,
+                              access(operand, F_OK) == 0 ? discovery_file_spelling(root, operand)
+                                                         : xstrdup(operand));
+    }
 }

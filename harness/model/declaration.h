@@ -24,7 +24,7 @@ struct verdict_rules {
     struct string_list required_files;                              /* Absolute. */
     char *obstacle; /* Why the program cannot be run at all, or NULL. */
     struct {
-        bool is_optional; /* Unless it prints just one plan, it is a plain program. */
+        bool is_optional; /* Without just one plan or a failure in TAP, it is a plain program. */
         bool is_protocol; /* The build system itself reads the program's TAP. */
         /* These depend on the version of Meson. */
         bool needs_order;          /* The points must be numbered 1, 2, 3 and so on. */

@@ -69,16 +69,22 @@ static bool is_in_node(const struct test *test, const char *node)
             !(program && map_get(&program->listed.tests_by_id, node)));
 }
 
-static bool is_in_suite_of(const struct test *test, const char *node)
+/* A test without a program is one of earlier results. */
+static bool is_in_path(const struct test *test, const char *path)
 {
-    const char *rest = text_after(node, test->suite->id);
-    return rest && text_starts_with(rest, "::");
+    const struct suite *suite = test->suite;
+    const char *origin = suite->program ? suite->program->declared.origin : NULL;
+    const char *folder = test->settings->directory;
+    if (*path != '/')
+        return path_is_within(path, suite->id);
+    return !suite->program || path_is_within(path, suite->path) ||
+           (origin && (path_is_within(path, origin) || (folder && path_is_within(path, folder))));
 }
 
 static bool nodes_include(const struct selection *selection, const struct test *test)
 {
     return selection->nodes.count == 0 || matches_any(test, &selection->nodes, is_in_node) ||
-           (selection->has_whole_paths && !matches_any(test, &selection->nodes, is_in_suite_of));
+           matches_any(test, &selection->whole_paths, is_in_path);
 }
 
 static bool has_keyword(const void *context, const char *word)
@@ -170,7 +176,7 @@ static bool may_hold_node(const struct selection *selection, const struct progra
             if (path_is_within(inputs->items[j], path))
                 return true;
     }
-    return selection->nodes.count == 0 || selection->has_whole_paths;
+    return selection->nodes.count == 0 || selection->whole_paths.count > 0;
 }
 
 void selection_drop_programs(const struct selection *selection, struct program_list *programs)

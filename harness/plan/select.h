@@ -12,7 +12,7 @@ struct selection {
 
     /* Each is the id of a test, or the start that the ids of a group share. */
     struct string_list nodes;
-    bool has_whole_paths; /* The nodes then narrow only their own suites. */
+    struct string_list whole_paths; /* Beside nodes, all in these absolute paths or named suites. */
 };
 
 bool selection_includes(const struct selection *selection, const struct test *test);

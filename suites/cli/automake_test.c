@@ -121,8 +121,9 @@ Test(automake, a_test_gets_the_variables_of_its_own_rule)
     write_script("own.test", "test \"$MODE $OUT $TOP $GOAL\" = 'strict own.out top check'");
     write_script("usual.test", "test \"$MODE $OUT\" = ' usual.out'");
     write_file("flags.sh", "false; true\n");
-    write_script("sub/deep", "test \"$TOP $GOAL $MODE\" = 'top check pattern'");
-    write_file("sub/Makefile.am", "TESTS = deep\nd%.log: export MODE = pattern\n");
+    write_script("sub/deep", "test \"$TOP $GOAL $MODE $LOG\" = 'top check pattern log'");
+    write_file("sub/Makefile.am", "TESTS = deep\nd%.log: export MODE = pattern\n"
+                                  "test-suite.log: export LOG = log\n");
     configure(".", "sub/Makefile",
               "SUBDIRS = sub\nTESTS = own.test usual.test flags.sh\nTEST_EXTENSIONS = .test .sh\n"
               "SH_LOG_COMPILER = sh\nAM_TESTS_ENVIRONMENT = export OUT=$(@:.log=.out);\n"
@@ -158,14 +159,15 @@ Test(automake, as_a_log_driver_harness_starts_and_judges_a_test_as_others_do)
     write_script("starts", "test $0 = ./starts && echo >&9 && read -r line <&8 && echo kept >&7");
     write_script("points", "echo 1..2; echo ok 1 - good; echo 'not ok 2 - bad'");
     write_script("short", "echo 1..2; echo ok 1 - only");
-    write_script("plans", "echo 1..1; echo not ok; echo 1..1; echo ok");
+    write_script("plans", "echo 1..1; echo ok; echo 1..1; echo ok");
+    write_script("bails", "echo 'Bail out!'");
     configure(".", "",
-              "TESTS = unit starts points short plans\nLOG_DRIVER = harness\n"
+              "TESTS = unit starts points short plans bails\nLOG_DRIVER = harness\n"
               "AM_TESTS_FD_REDIRECT = 9>&2 8<Makefile 7>>notes\n"
               "export GTEST_FILTER = faults.passes\n");
     cr_expect_str_eq(shell("make check | grep -E '^[A-Z]+: '").out,
                      "PASS: unit faults.passes\nPASS: starts\nPASS: points good\n"
-                     "FAIL: points bad\nPASS: short only\nFAIL: short\nPASS: plans\n");
+                     "FAIL: points bad\nPASS: short only\nFAIL: short\nPASS: plans\nFAIL: bails\n");
     cr_expect_str_eq(read_file("notes"), "kept\n");
     assert_contains(read_file("short.log"), "rerun: make check TESTS=short\n");
 }

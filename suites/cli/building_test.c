@@ -86,9 +86,14 @@ Test(building, automake)
     header = "status.h";
     write_sources();
     write_file("configure.ac", "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n"
-                               "AC_CONFIG_HEADERS([config.h])\nAC_CONFIG_FILES([Makefile])\n"
+                               "AC_CONFIG_HEADERS([config.h])\nAC_PROG_RANLIB\n"
+                               "AC_CONFIG_FILES([Makefile lib/Makefile])\n"
                                "AC_OUTPUT\n");
-    write_file("Makefile.am", "check_PROGRAMS = unit\nTESTS = unit\n");
+    write_file("Makefile.am", "SUBDIRS = lib\ncheck_PROGRAMS = unit\nTESTS = unit\n"
+                              "unit_SOURCES =\nunit_LDADD = lib/libunit.a\n");
+    prepare("mkdir lib && mv unit.c lib");
+    write_file("lib/Makefile.am", "noinst_LIBRARIES = libunit.a\nlibunit_a_SOURCES = unit.c\n"
+                                  "AM_CPPFLAGS = -I$(top_srcdir)\n");
     prepare("autoreconf -i && mkdir build && cd build && ../configure");
     check_the_loop();
 }
@@ -101,7 +106,8 @@ Test(building, a_node_keeps_the_properties_of_its_entry)
               "set_tests_properties(all PROPERTIES LABELS mine)");
     cr_expect_str_eq(shell("harness list -m mine build/unit::Staged").out,
                      "build/unit::Staged.First\nbuild/unit::Staged.Second\n");
-    assert_contains(shell("harness build@outside::outside").out, "1 passed, 0 failed");
+    write_script("script", "exit 0");
+    assert_contains(shell("harness build@outside::outside ./script").out, "2 passed, 0 failed");
 }
 
 Test(building, says_so_if_there_is_nothing_to_build)

@@ -46,6 +46,15 @@ Test(habits_python, select_what_they_select_in_pytest)
             shell("/usr/bin/python3 -m pytest --co -q %s | grep :: | sort", cases[i]).out);
 }
 
+Test(habits_python, a_failure_in_another_file_is_left_out_and_not_gone)
+{
+    write_file("test_a.py", "def test_a(): assert 0\n");
+    write_file("test_b.py", "def test_b(): assert 0\n");
+    assert_exit(shell("harness ."), 1);
+    assert_contains(shell("harness --failed test_b.py::test_b").out,
+                    "still to be run again: test_a.py::test_a");
+}
+
 Test(habits_python, collect_only_lists)
 {
     write_python_tests();

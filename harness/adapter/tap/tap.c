@@ -213,7 +213,9 @@ static void read_run(const struct job *job, const struct evidence *evidence,
     if (!plain_begin_verdict(job, evidence, completion))
         return;
     parse(job->program, evidence->stdout_fd, &parser);
-    if (rules->tap.is_optional && (!parser.has_plan || parser.has_second_plan)) {
+    bool looks_like_tap =
+        (parser.has_plan && !parser.has_second_plan) || parser.failed > 0 || parser.bailed_out;
+    if (rules->tap.is_optional && !looks_like_tap) {
         plain_judge(job, evidence, completion);
         tap_parser_release(&parser);
         return;

@@ -21,7 +21,8 @@ struct reading {
     struct build_folder *folder;
     int64_t limit_us;
     unsigned jobs; /* Unless this is 0, it builds what the tests need. */
-    struct string_list visited, stale_files;
+    struct string_list visited;
+    struct freshness freshness;
 };
 
 /* One Makefile's part of the build. */
@@ -184,15 +185,28 @@ static void add_inputs(const struct part *part, struct string_list *inputs)
     }
 }
 
-static void add_stale_files(const struct part *part, struct string_list *stale_files)
+/* Takes over the part's answer. */
+static void keep_rules(struct part *part, struct freshness *freshness)
 {
-    CLEANUP(freshness_release) struct freshness freshness = {part->path, &part->answer};
-    AUTO_STRING_LIST inputs = {0};
-    string_list_add(&inputs, "Makefile");
-    add_inputs(part, &inputs);
-    for (size_t i = 0; i < inputs.count; i++)
-        if (freshness_is_stale(&freshness, inputs.items[i]))
-            string_list_add_owned(stale_files, shown_path(part, inputs.items[i]));
+    struct makefile makefile = {xstrdup(part->path), part->answer};
+    string_list_add(&makefile.goals, "Makefile");
+    add_inputs(part, &makefile.goals);
+    ARRAY_PUSH(freshness, makefile);
+    part->answer = (struct make_answer){0};
+}
+
+static void note_stale_files(struct reading *reading)
+{
+    AUTO_STRING_LIST paths = {0};
+    AUTO_STRING_LIST shown = {0};
+    AUTO_BUFFER some = {0};
+    freshness_add_stale(&reading->freshness, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        string_list_add_owned(&shown, path_from(reading->folder->path, paths.items[i]));
+    text_add_some(&some, &shown);
+    if (shown.count > 0)
+        string_list_format(&reading->folder->notices, "out of date: %s; --build builds first",
+                           some.data);
 }
 
 static void start_make(unsigned jobs, struct string_list *command)
@@ -247,7 +261,6 @@ static void note_foreign_folder(const struct part *part, const char *name)
 static bool take_own_tests(struct reading *reading, struct part *part, struct error *error)
 {
     add_tests(part);
-    add_stale_files(part, &reading->stale_files);
     return reading->jobs == 0 || build_inputs(part, reading->jobs, error);
 }
 
@@ -262,7 +275,7 @@ static bool read_part(struct reading *reading, const char *path,
     make_add_words(&subfolders, make_value(&part.answer.common, "SUBDIRS"));
     if (!string_list_has(&subfolders, "."))
         string_list_add(&subfolders, ".");
-    environment = &make_view_of(&part.answer, "check")->environment;
+    environment = &make_view_of(&part.answer, "check-recursive")->environment;
     for (size_t i = 0; i < subfolders.count; i++) {
         AUTO_FREE char *subfolder = normal_path(path, subfolders.items[i]);
         bool is_own = strcmp(subfolders.items[i], ".") == 0;
@@ -276,23 +289,21 @@ static bool read_part(struct reading *reading, const char *path,
         if (!automake_has_configured(subfolder) && !path_exists_in(subfolder, "POTFILES"))
             note_foreign_folder(&part, subfolders.items[i]);
     }
+    keep_rules(&part, &reading->freshness);
     return true;
 }
 
 bool automake_read(struct build_folder *folder, int64_t limit_us, struct error *error)
 {
     struct reading reading = {folder, limit_us};
-    AUTO_BUFFER stale = {0};
     AUTO_FREE char *top = xstrdup(folder->path);
     while (*top && !path_exists_in(top, "config.status"))
         *strrchr(top, '/') = '\0';
     folder->top = xstrdup(*top ? top : folder->path);
     bool is_read = read_part(&reading, folder->path, &(struct string_list){0}, error);
-    text_add_some(&stale, &reading.stale_files);
-    if (stale.length > 0)
-        string_list_format(&folder->notices, "out of date: %s; --build builds first", stale.data);
+    note_stale_files(&reading);
     string_list_release(&reading.visited);
-    string_list_release(&reading.stale_files);
+    freshness_release(&reading.freshness);
     return is_read;
 }
 
@@ -307,6 +318,6 @@ bool automake_build(const char *top, unsigned jobs, struct error *error)
                     read_part(&reading, top, &(struct string_list){0}, error);
     build_folder_free(reading.folder);
     string_list_release(&reading.visited);
-    string_list_release(&reading.stale_files);
+    freshness_release(&reading.freshness);
     return is_built;
 }

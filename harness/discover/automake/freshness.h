@@ -1,16 +1,21 @@
-/* Whether make would build a file anew. `make -q` cannot be asked, since it runs some recipes. */
+/* Which files make would build anew. `make -q` cannot be asked, since it runs some recipes. */
 #pragma once
 
 #include "discover/automake/query.h"
 
-/* Set the first two and zero the rest. */
+struct makefile {
+    char *folder;
+    struct make_answer answer;
+    struct string_list goals;
+};
+
+/* Valid when zeroed. */
 struct freshness {
-    const char *folder;
-    const struct make_answer *answer;
+    ARRAY_OF(struct makefile); /* It owns what these hold. */
     struct map files;
 };
 
-/* Whether the target has a rule and is missing, or is older than what its explicit rules make it
- * from. */
-bool freshness_is_stale(struct freshness *freshness, const char *target);
+/* Adds the path of each goal that has a rule and is missing, or that is older than what explicit
+ * rules make it from. Those may be the rules of any of the Makefiles. */
+void freshness_add_stale(struct freshness *freshness, struct string_list *paths);
 void freshness_release(struct freshness *freshness);

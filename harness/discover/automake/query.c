@@ -10,6 +10,7 @@
 #define BLANKS " \t\n"
 #define GOAL_STEM "harness-query"
 #define GOAL GOAL_STEM ".log"
+#define GOALS_OF_CHECK "check check-recursive check-am check-TESTS"
 #define TARGET_MARK "\001target "
 #define VARIABLE_MARK "\001variable "
 #define END_MARK "\001end"
@@ -28,17 +29,18 @@ static const char common_query[] = "--eval=" GOAL ": " GOAL_STEM PRINT_VIEW(
 
 /* These replace the Makefile's own recipes, so they are read after it. A target passes its
  * variables on to its prerequisites. */
+/* clang-format off */
 static const char rules_for_targets[] =
-    ".PHONY: check check-am check-TESTS $(TEST_LOGS)\n"
-    "check: check-am" PRINT_VIEW(
-        "") "\n"
-            "check-am: check-TESTS ; @:\n"
-            "check-TESTS: $(TEST_LOGS)" PRINT_VIEW(
-                "") "\n"
-                    "$(TEST_LOGS):" PRINT_VIEW(
-                        "") "\n"
-                            "$(foreach test,$(filter $(addprefix %,$(TEST_EXTENSIONS)),$(TESTS)),"
-                            "$(eval $(basename $(test)).log: $(test)))\n";
+    ".PHONY: " GOALS_OF_CHECK " $(TEST_SUITE_LOG) $(TEST_LOGS)\n"
+    "check: check-recursive ; @:\n"
+    "check-recursive: check-am" PRINT_VIEW("") "\n"
+    "check-am: check-TESTS ; @:\n"
+    "check-TESTS: $(TEST_SUITE_LOG)" PRINT_VIEW("") "\n"
+    "$(TEST_SUITE_LOG): $(TEST_LOGS) ; @:\n"
+    "$(TEST_LOGS):" PRINT_VIEW("") "\n"
+    "$(foreach test,$(filter $(addprefix %,$(TEST_EXTENSIONS)),$(TESTS)),"
+    "$(eval $(basename $(test)).log: $(test)))\n";
+/* clang-format on */
 
 static char *trimmed(char *text)
 {
@@ -127,7 +129,8 @@ static void hold_back_prerequisites(const struct make_answer *answer, struct str
     AUTO_STRING_LIST targets = {0};
     AUTO_STRING_LIST needed = {0};
     AUTO_MAP is_target = {0};
-    make_add_words(&targets, "check check-am check-TESTS");
+    make_add_words(&targets, GOALS_OF_CHECK);
+    make_add_words(&targets, make_value(&answer->common, "TEST_SUITE_LOG"));
     make_add_words(&targets, make_value(&answer->common, "TEST_LOGS"));
     make_add_words(&needed, make_value(&answer->common, "TESTS"));
     for (size_t i = 0; i < targets.count; i++) {

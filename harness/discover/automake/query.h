@@ -26,7 +26,7 @@ struct make_answer {
 MUST_CHECK bool make_query(const char *folder, const struct string_list *environment,
                            int64_t limit_us, struct make_answer *answer, struct error *error);
 
-/* `target` is "check" or the log of a test. */
+/* `target` is "check-recursive" or the log of a test. */
 const struct make_view *make_view_of(const struct make_answer *answer, const char *target);
 
 /* The value of the variable with that name, without blanks around it. Never NULL. */
