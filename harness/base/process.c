@@ -197,7 +197,7 @@ static struct process_end await_report(const struct helper *helper, int report, 
     return (struct process_end){END_TIMED_OUT, limit_us};
 }
 
-struct process_end process_run(const struct helper *helper, int64_t limit_us)
+static struct process_end run_supervised(const struct helper *helper, int64_t limit_us)
 {
     AUTO_CLOSE int report = -1;
     pid_t harness = getpid(), supervisor = fork_with_pipe(&report);
@@ -205,11 +205,18 @@ struct process_end process_run(const struct helper *helper, int64_t limit_us)
         supervise(helper, harness, report);
     if (supervisor < 0)
         return (struct process_end){END_NOT_STARTED, errno};
-    sigset_t before = process_block_stop_signals();
     struct process_end end = await_report(helper, report, limit_us);
     kill(supervisor,
          end.kind == END_CANCELLED || end.kind == END_TIMED_OUT ? STOP_SUPERVISING : SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(supervisor, NULL, 0));
+    return end;
+}
+
+/* A signal that came just after the fork must still be pending, or the helper would run on. */
+struct process_end process_run(const struct helper *helper, int64_t limit_us)
+{
+    sigset_t before = process_block_stop_signals();
+    struct process_end end = run_supervised(helper, limit_us);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return end;
 }
