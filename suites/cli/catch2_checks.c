@@ -312,6 +312,7 @@ void check_wayward_mains(const char *suite)
 
 void check_a_crowd(const char *names, const char *busy)
 {
+    unsetenv("FIXTURE_MAIN");
     setenv("FIXTURE_CROWD", "1", 1);
     struct run run = harness("%s", names);
     assert_status(run, "crowd 69", "passed");
