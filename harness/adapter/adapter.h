@@ -123,6 +123,12 @@ struct adapter {
     void (*read_run)(const struct job *job, const struct evidence *evidence,
                      struct completion *completions);
 
+    /* For a framework whose runtime tells the tracer about functions. The first fills in the
+     * command that splits its sources, as agent/python/outline.py describes. The second adds the
+     * interpreters that may run the program. */
+    void (*outline_request)(const struct program *program, struct request *request);
+    void (*add_interpreters)(const struct program *program, struct string_list *paths);
+
     /* Adds the words that make the request debug its test. Without this, it runs in gdb. */
     void (*debug_command)(const struct job *job, struct string_list *arguments);
 

@@ -64,6 +64,8 @@ static void flush_output(void)
         if (streams[i] && *(void **)streams[i]) /* It has no vtable until it is constructed. */
             flush_stream(streams[i]);
     fflush(NULL);
+    if (&harness_tracer) /* Its destructor is skipped too. */
+        harness_tracer.note_libraries();
 }
 
 static void find_program_destructors(const struct link_map *program)

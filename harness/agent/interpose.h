@@ -3,16 +3,9 @@
 
 #include "agent/effects_notes.h"
 #include "agent/export.h"
+#include "agent/next.h"
 
 #include <errno.h>
-
-/* The definition that a call would reach without the agent: libc's, a sanitizer's or a fake. */
-struct next {
-    const char *name;
-    void *function;
-};
-
-void *interpose_find(struct next *next);
 
 extern struct call_watch interposed_watch;
 
@@ -24,20 +17,20 @@ void interposed_note_rename(int old_at, const char *old, int at, const char *pat
  * `result` is known. The C name differs from the symbol because libc's headers rename or inline
  * many of these functions. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define INTERPOSE(type, name, parameters, arguments, before, after)                        \
-    static struct next next_##name __attribute__((section("interposed"), used)) = {#name}; \
-    AGENT_EXPORT type interposed_##name parameters __asm__(#name);                         \
-    type interposed_##name parameters                                                      \
-    {                                                                                      \
-        type(*next) parameters = (type(*) parameters)interpose_find(&next_##name);         \
-        before;                                                                            \
-        if (!effects_are_watched)                                                          \
-            return next arguments;                                                         \
-        type result = next arguments;                                                      \
-        int saved_errno = errno;                                                           \
-        after;                                                                             \
-        errno = saved_errno;                                                               \
-        return result;                                                                     \
+#define INTERPOSE(type, name, parameters, arguments, before, after)           \
+    DECLARE_NEXT(name);                                                       \
+    AGENT_EXPORT type interposed_##name parameters __asm__(#name);            \
+    type interposed_##name parameters                                         \
+    {                                                                         \
+        type(*next) parameters = (type(*) parameters)next_find(&next_##name); \
+        before;                                                               \
+        if (!effects_are_watched)                                             \
+            return next arguments;                                            \
+        type result = next arguments;                                         \
+        int saved_errno = errno;                                              \
+        after;                                                                \
+        errno = saved_errno;                                                  \
+        return result;                                                        \
     }
 
 /* For a function that returns a negative number when it fails. */

@@ -2,6 +2,7 @@
 
 #include "agent/interpose.h"
 #include "agent/line_buffering.h"
+#include "agent/own_calls.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -14,30 +15,14 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-/* The linker gathers every struct next between these two. */
-extern struct next first_next[] __asm__("__start_interposed") __attribute__((visibility("hidden")));
-extern struct next end_of_nexts[] __asm__("__stop_interposed")
-    __attribute__((visibility("hidden")));
-
 static bool is_active, saw_fork_advice, saw_semaphore_undo;
 
 struct call_watch interposed_watch;
 
-void *interpose_find(struct next *next)
+__attribute__((constructor)) static void start(void)
 {
-    if (!next->function) { /* Another library's constructor may call before ours has run. */
-        int saved_errno = errno;
-        next->function = dlsym(RTLD_NEXT, next->name);
-        errno = saved_errno;
-    }
-    return next->function;
-}
-
-/* A later look-up would be repeated in each fork, and is not safe in a signal handler. */
-__attribute__((constructor)) static void find_all(void)
-{
-    for (struct next *next = first_next; next < end_of_nexts; next++)
-        interpose_find(next);
+    own_calls_bind();
+    next_find_all();
     is_active = dlsym(dlopen(NULL, RTLD_LAZY), "harness_interposes") != NULL;
     dlerror();
 }

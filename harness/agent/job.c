@@ -1,6 +1,7 @@
 #include "agent/job.h"
 
 #include "agent/own_output.h"
+#include "agent/trace/tracer.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -153,6 +154,8 @@ bool agent_job_enter(struct agent_job *job)
         /* glibc's putenv unsets a name that comes without a value. */
         if (word[0] == WIRE_ENVIRONMENT && putenv(word + 1) != 0)
             return false;
+        if (word[0] == WIRE_TRACE && &harness_tracer)
+            harness_tracer.open_log(word + 1);
         if (word[0] == WIRE_DIRECTORY && chdir(word + 1) < 0)
             return false;
     }

@@ -1,6 +1,9 @@
 /* The keeper is the parent of every process that runs for one suite. It starts the fork server and
  * each test that needs a new process. If the runner dies, the keeper ends all its descendants. */
 #include "agent/server.h"
+#include "agent/trace/launch.h"
+#include "agent/trace/notes.h"
+#include "agent/trace/tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,9 +24,18 @@ static void remove_scratch_folder(void)
           scratch_folder, NULL);
 }
 
-static _Noreturn void execute(const struct agent_job *job)
+const struct tracer harness_tracer = {notes_open};
+
+static int replace_process(char *const *environment, void *job)
 {
-    execvp(job->argv[0], job->argv);
+    char **arguments = ((struct agent_job *)job)->argv;
+    return execvpe(arguments[0], arguments, environment);
+}
+
+static _Noreturn void execute(struct agent_job *job)
+{
+    char found[PATH_MAX];
+    launch_traced(AT_FDCWD, launch_search(job->argv[0], found), environ, replace_process, job);
     job->header->start_errno = errno;
     _exit(127);
 }

@@ -1,5 +1,5 @@
-/* A suite may define its own clock_gettime, getpid, fork or close, and the loader would then send
- * the agent's calls there too. So when the agent is loaded, it points its own calls at libc. */
+#include "agent/own_calls.h"
+
 #include "agent/wire.h"
 
 #include <dlfcn.h>
@@ -9,7 +9,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-/* The linker defines this as the start of the agent's own image. */
+/* The linker defines this as the start of this library's own image. */
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
 struct binding {
@@ -100,16 +100,27 @@ static bool is_replaced(void *libc, const char *name)
     return dlsym(RTLD_DEFAULT, name) != dlsym(libc, name);
 }
 
-__attribute__((constructor)) static void bind_own_calls(void)
+static void bind_own_calls(bool yields_to_sanitizer)
 {
     void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
     if (!libc || sizeof(void *) != 8 || dynamic_value(DT_PLTREL) != DT_RELA)
         return;
     /* A sanitizer that is linked statically exports only the functions that it replaces. */
-    bool keeps_most = is_replaced(libc, "malloc") && is_replaced(libc, "pthread_create");
+    bool keeps_most =
+        yields_to_sanitizer && is_replaced(libc, "malloc") && is_replaced(libc, "pthread_create");
     char *(*get_variable)(const char *) = (char *(*)(const char *))dlsym(libc, "getenv");
     bind_to_libc(&(struct binding){libc, get_variable(WIRE_PRELOAD_VARIABLE), keeps_most,
                                    (uintptr_t)&own_header, dynamic_address(DT_SYMTAB),
                                    dynamic_address(DT_STRTAB)});
     dlerror();
+}
+
+void own_calls_bind(void)
+{
+    bind_own_calls(true);
+}
+
+void own_calls_bind_past_sanitizer(void)
+{
+    bind_own_calls(false);
 }

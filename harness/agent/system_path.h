@@ -1,6 +1,8 @@
 /* Tells the system's libraries from a project's own. */
 #pragma once
 
+#include "agent/trace/tracer.h"
+
 #include <link.h>
 #include <stdbool.h>
 #include <string.h>
@@ -16,9 +18,10 @@ static inline bool is_in_system_libraries(const char *path)
     return path[strspn(path, "0123456789")] == '/';
 }
 
-/* False for the agent itself, and for the program and the vDSO, which have no path here. */
+/* False for the agent and the tracer, and for the program and the vDSO, which have no path here. */
 static inline bool is_own_library(const struct link_map *library)
 {
-    return library->l_ld != _DYNAMIC && strchr(library->l_name, '/') &&
+    bool is_tracer = &harness_tracer && library->l_ld == harness_tracer.dynamic_section;
+    return library->l_ld != _DYNAMIC && !is_tracer && strchr(library->l_name, '/') &&
            !is_in_system_libraries(library->l_name);
 }

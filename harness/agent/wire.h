@@ -113,7 +113,8 @@ enum wire_tag {
     WIRE_ARGUMENT = 'a',
     WIRE_ENVIRONMENT = 'e', /* NAME=VALUE sets and NAME unsets. */
     WIRE_DIRECTORY = 'd',
-    WIRE_TEST = 't', /* The index in the listing, a space, and the key. */
+    WIRE_TRACE = 'r', /* The setting that names its log. See trace/log.h. */
+    WIRE_TEST = 't',  /* The index in the listing, a space, and the key. */
 };
 
 enum wire_record_kind {

@@ -6,6 +6,7 @@
 #include "cli/log_driver_options.h"
 #include "driver/commands.h"
 #include "driver/operands.h"
+#include "watch/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,9 +73,10 @@ static int carry_out(const struct command_row *command, int argc, char **argv)
         print_help(command, &line);
     else if (line.wants_version)
         puts(PACKAGE_STRING);
+    else if (is_driver)
+        return log_driver_command(&driver, &line.options);
     else
-        return is_driver ? log_driver_command(&driver, &line.options)
-                         : command->function(&line.options);
+        return (line.options.watches ? watch_command : command->function)(&line.options);
     return EXIT_GREEN;
 }
 

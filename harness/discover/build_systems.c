@@ -43,15 +43,16 @@ static const struct build_system {
     enum convention convention;
     bool (*read)(struct build_folder *folder, int64_t limit_us, struct error *error);
     bool (*build)(const char *top, unsigned jobs, struct error *error);
+    char *(*find_sources)(const char *top);
     char *(*find_changed)(const char *top, int64_t limit_us); /* NULL if `read` sees to that. */
     bool builds_in_sources;
 } systems[] = {
     {meson_has_configured, "meson-info", CONVENTION_MESON, meson_read, meson_build,
-     meson_find_changed},
+     meson_find_sources, meson_find_changed},
     {cmake_has_configured, "CMakeCache.txt", CONVENTION_CTEST, ctest_read, cmake_build,
-     cmake_find_changed},
+     cmake_find_sources, cmake_find_changed},
     {automake_has_configured, "config.status", CONVENTION_AUTOMAKE, automake_read, automake_build,
-     NULL, true},
+     automake_find_sources, NULL, true},
 };
 
 /* Autoconf alone also leaves a config.status. */
@@ -73,6 +74,11 @@ char *build_system_top_above(const char *path)
         return folder;
     free(folder);
     return NULL;
+}
+
+char *build_system_sources(const struct build_system *system, const char *top)
+{
+    return system->find_sources(top);
 }
 
 bool build_system_build(const struct build_system *system, const char *top, unsigned jobs,

@@ -23,6 +23,9 @@ const struct build_system *build_system_at_top(const char *folder);
 /* The nearest such folder at or above the path, or NULL. The caller frees it. */
 char *build_system_top_above(const char *path);
 
+/* The top folder of the build's sources, or NULL if that is not known. The caller frees it. */
+char *build_system_sources(const struct build_system *system, const char *top);
+
 /* Builds all that the tests need. */
 MUST_CHECK bool build_system_build(const struct build_system *system, const char *top,
                                    unsigned jobs, struct error *error);

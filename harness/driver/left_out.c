@@ -9,7 +9,7 @@
 void left_out_follow(struct left_out *left_out, const struct event *event)
 {
     struct test_list *tests = &left_out->unselected;
-    if (!left_out->scope->only_failed)
+    if (!left_out->scope->schedule.only_failed)
         return;
     for (size_t i = 0; event->kind == EVENT_SUITE_LISTED && i < event->others->count; i++)
         if (!selection_includes(&left_out->workspace->options->selection, event->others->items[i]))

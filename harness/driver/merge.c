@@ -110,7 +110,11 @@ static void prove(struct merge *merge)
         string_list_format(&merge->problems, "%zu test%s did not run", not_run,
                            text_plural(not_run));
     results->complete = merge->problems.count == 0;
-    if (results->complete && results->tests.count == 0 && !results->runs.items[0].only_failed)
+    size_t unchanged = 0;
+    for (size_t i = 0; i < results->runs.count; i++)
+        unchanged += results->runs.items[i].unchanged;
+    if (results->complete && results->tests.count + unchanged == 0 &&
+        !results->runs.items[0].only_failed)
         string_list_add(&merge->problems, "no test matched: the results hold none");
 }
 

@@ -193,6 +193,12 @@ static void drop_doubles(const struct proof *proof, const struct map *checks, bo
 static void count_tests(const struct proof *proof, const struct map *checks)
 {
     const char *unlisted = NULL;
+    for (size_t i = 0; i < proof->results->suites.count; i++) {
+        const struct suite_summary *suite = &proof->results->suites.items[i];
+        struct suite_check *check = map_get(checks, suite->suite);
+        check->found.count += suite->unchanged;
+        check->found.digest += suite->unchanged_digest;
+    }
     for (size_t i = 0; i < proof->results->tests.count; i++) {
         const struct result_row *row = &proof->results->tests.items[i];
         struct suite_check *check = map_get(checks, row->suite);

@@ -5,6 +5,8 @@
 #include "report/reports.h"
 #include "run/options.h"
 
+struct changes;
+
 struct shuffle {
     uint32_t seed;  /* 0 without --shuffle. */
     bool is_random; /* The user gave no seed, so this one was drawn. */
@@ -19,7 +21,7 @@ struct options {
     bool builds;
 
     struct selection selection;
-    bool only_failed;
+    bool only_failed, only_changed;
     struct shard shard;
     const char *timings;
 
@@ -37,6 +39,14 @@ struct options {
         struct reporter *observer; /* It gets every event. */
         const char *invocation, *redirections, *rerun_command;
     } driver;
+
+    bool watches;
+    /* Zeroed unless this is a run of --watch. */
+    struct {
+        const char *reason_for_all; /* If set, --changed records but leaves nothing out. */
+        void (*after_run)(void *context, struct changes *changes);
+        void *context;
+    } watch;
 
     /* hunt and bisect */
     int64_t budget_us;

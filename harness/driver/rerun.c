@@ -68,7 +68,7 @@ static void add_shared_process(const struct workspace *workspace, const struct s
     const struct program *program = test->suite->program;
     if (options->shuffle.seed)
         buffer_format(out, " --shuffle=%u", options->shuffle.seed);
-    if (scope->only_failed)
+    if (scope->schedule.only_failed)
         add_due_tests(workspace, scope, program, out);
     else
         text_add_shell_words(out, &options->selection_words);

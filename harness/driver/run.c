@@ -65,6 +65,9 @@ static void report(struct reporter *reporter, const struct event *event)
         run->options->driver.observer->report(run->options->driver.observer, event);
     left_out_follow(&run->left_out, event);
     split_families_follow(&run->options->selection, event);
+    if (run->scope.changes)
+        changes_follow(run->scope.changes, event);
+    run->summary.unchanged += event->kind == EVENT_SUITE_LISTED ? event->suite->unchanged : 0;
     if (event->kind == EVENT_SUITE_LISTED)
         note_reached(run, suite_summary_program(event->suite));
     else if (event->kind == EVENT_SUITE_ERROR)
@@ -77,6 +80,16 @@ PRINTF_LIKE(2, 3) static void notify(struct run *run, const char *format, ...)
 {
     FORMAT_ARGUMENTS(format);
     report(&run->reporter, &(struct event){EVENT_NOTICE, .text = formatted});
+}
+
+/* A listing has no summary, so it warns. */
+static void notify_all(struct run *run, const struct string_list *notices)
+{
+    for (size_t i = 0; i < notices->count; i++) {
+        if (run->list_only)
+            command_warn("%s", notices->items[i]);
+        notify(run, "%s", notices->items[i]);
+    }
 }
 
 static bool is_recorded(const struct run *run)
@@ -107,11 +120,7 @@ static void start(struct run *run, const struct runner *runner)
         start_journal(run);
     report(&run->reporter, &(struct event){EVENT_RUN_STARTED, .run = &run->summary,
                                            .count = run->scope.programs.count});
-    for (size_t i = 0; i < run->workspace.notices.count; i++) {
-        if (run->list_only)
-            command_warn("%s", run->workspace.notices.items[i]);
-        notify(run, "%s", run->workspace.notices.items[i]);
-    }
+    notify_all(run, &run->workspace.notices);
     AUTO_FREE char *shard =
         xformat("this was shard %u/%u", run->summary.shard.index, run->summary.shard.total);
     if (run->summary.shard.total > 0)
@@ -122,18 +131,12 @@ static void start(struct run *run, const struct runner *runner)
 
 static struct schedule_outcome run_schedule(struct run *run, struct runner *runner)
 {
-    struct schedule_options options = {.selection = &run->options->selection,
-                                       .rules = &run->workspace.rules,
-                                       .shard = run->scope.plan,
-                                       .history = &run->scope.history,
-                                       .only_failed = run->scope.only_failed,
-                                       .urgent_first = run->scope.urgent_first,
-                                       .reporter = &run->reporter,
-                                       .list_only = run->list_only,
-                                       .shuffled = run->summary.shuffled,
-                                       .seed = run->summary.seed,
-                                       .repeat = LARGER(run->options->repeat, 1),
-                                       .fail_fast = run->options->fail_fast};
+    struct schedule_options options = run->scope.schedule;
+    options.reporter = &run->reporter;
+    options.shuffled = run->summary.shuffled;
+    options.seed = run->summary.seed;
+    options.repeat = LARGER(run->options->repeat, 1);
+    options.fail_fast = run->options->fail_fast;
     struct schedule *schedule = schedule_new(&options, &run->scope.programs);
     runner_run(runner, schedule_source(schedule));
     if (schedule_keep_only_clean_ups(schedule))
@@ -208,13 +211,24 @@ static void explain_only_failed(struct run *run)
     const struct tally *tally = &run->results.tally;
     AUTO_STRING_LIST notices = {0};
     left_out_explain(&run->left_out, &notices);
-    for (size_t i = 0; i < notices.count; i++) {
-        if (run->list_only)
-            command_warn("%s", notices.items[i]);
-        notify(run, "%s", notices.items[i]);
-    }
+    notify_all(run, &notices);
     if (run->left_out.due.count + tally_tests(tally) + tally->errors == 0)
         notify(run, "--failed found nothing to run again");
+}
+
+static void finish_changes(struct run *run)
+{
+    AUTO_STRING_LIST notices = {0};
+    size_t count = run->summary.unchanged;
+    changes_finish(run->scope.changes, &notices);
+    notify_all(run, &notices);
+    if (count > 0)
+        notify(run, "--changed left out %zu test%s, since nothing that %s has changed", count,
+               text_plural(count), count == 1 ? "it uses" : "they use");
+    else if (!run->options->watch.reason_for_all)
+        notify(run, "--changed left out no test%s", run->options->verbose ? "" : "; -v says why");
+    if (run->options->watch.after_run)
+        run->options->watch.after_run(run->options->watch.context, run->scope.changes);
 }
 
 static void explain_ending(struct run *run, const struct schedule_outcome *outcome,
@@ -233,6 +247,8 @@ static void explain_ending(struct run *run, const struct schedule_outcome *outco
     } else if (run->summary.only_failed && !outcome->listing_failed) {
         explain_only_failed(run);
     }
+    if (run->scope.changes)
+        finish_changes(run);
     if (run->summary.fail_flaky && tally->tests[STATUS_FLAKY] > 0)
         report(&run->reporter,
                &(struct event){EVENT_NOTICE, .text = FAIL_FLAKY_NOTICE, .is_restated = true});
@@ -252,6 +268,7 @@ static struct runner *new_runner(struct run *run, struct error *error)
 {
     struct runner_options options = run->options->runner;
     options.backtraces = true;
+    options.trace_reader = run->scope.changes ? changes_trace_reader(run->scope.changes) : NULL;
     if (run->options->no_capture) {
         options.live_output_fd = output_descriptor(reports_console_stream(&run->options->reports));
         options.slots = LARGER(options.slots, 1); /* One at a time, unless -j is given. */
@@ -303,6 +320,8 @@ static int open_and_run(struct run *run)
                          : reports_open(&run->reports, &error)) ||
         !workspace_open(&run->workspace, &options->selection, &error))
         return command_fail(&error);
+    if (options->debug && options->only_changed)
+        command_warn("--debug ignores --changed");
     if (options->debug && reports_wanted(&(struct reports){&options->reports}))
         command_warn("--debug writes no reports");
     if (options->debug)

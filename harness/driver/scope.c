@@ -107,37 +107,59 @@ static void choose_programs(struct scope *scope, const struct workspace *workspa
         !scope->plan || (shard->index == 1 && selection->exact.count + selection->nodes.count > 0);
     for (size_t i = 0; i < workspace->programs.count; i++) {
         struct program *program = workspace->programs.items[i];
-        bool is_due = !scope->only_failed || program->declared.is_linked ||
+        bool is_due = !scope->schedule.only_failed || program->declared.is_linked ||
                       history_program_is_due(&scope->history, program);
         if (is_due && (lists_all || shard_plan_starts(scope->plan, program)))
             ARRAY_PUSH(&scope->programs, program);
     }
 }
 
+static bool open_changes(struct scope *scope, const struct workspace *workspace,
+                         struct error *error)
+{
+    const struct options *options = workspace->options;
+    scope->changes =
+        changes_open(&(struct changes_request){workspace->root, &scope->programs, &scope->schedule,
+                                               &options->runner, options->watch.reason_for_all},
+                     error);
+    scope->schedule.sparing = scope->changes ? changes_sparing(scope->changes) : NULL;
+    return scope->changes != NULL;
+}
+
 bool scope_open(struct scope *scope, struct workspace *workspace, struct run_summary *run,
                 bool list_only, struct error *error)
 {
-    run->only_failed = scope->only_failed = workspace->options->only_failed;
+    const struct options *options = workspace->options;
+    run->only_failed = options->only_failed;
+    run->only_changed = options->only_changed;
     if (!plan_shard(scope, workspace, &run->shard, error))
         return false;
+    scope->schedule = (struct schedule_options){.selection = &options->selection,
+                                                .rules = &workspace->rules,
+                                                .shard = scope->plan,
+                                                .history = &scope->history,
+                                                .only_failed = options->only_failed,
+                                                .urgent_first = !list_only && !run->shuffled &&
+                                                                run->isolate != ISOLATE_NONE,
+                                                .list_only = list_only};
     /* The folder comes first, so that even the first run leaves a history. */
-    bool is_recorded = !list_only && !workspace->options->driver.observer;
+    bool is_recorded = !list_only && !options->driver.observer;
     if (is_recorded)
         store_make_folder(workspace->root, NULL);
-    if (is_recorded || scope->only_failed)
+    if (is_recorded || options->only_failed || options->only_changed)
         store_load_history(workspace->root, is_recorded, &scope->history, &workspace->notices);
     history_index(&scope->history, &workspace->programs);
-    if (scope->only_failed && !check_history(scope, workspace, error))
+    if (options->only_failed && !check_history(scope, workspace, error))
         return false;
     choose_programs(scope, workspace, &run->shard);
-    scope->urgent_first = !list_only && !run->shuffled && run->isolate != ISOLATE_NONE;
-    if (scope->urgent_first)
+    if (scope->schedule.urgent_first)
         history_order_programs(&scope->history, &scope->programs);
-    return true;
+    return !options->only_changed || open_changes(scope, workspace, error);
 }
 
 void scope_release(struct scope *scope)
 {
+    changes_free(scope->changes);
     shard_plan_free(scope->plan);
     timings_release(&scope->timings);
     history_release(&scope->history);

@@ -77,6 +77,8 @@ bool run_summary_from_json(json_t *json, struct run_summary *run, struct error *
         .shard = {count_of(shard, "index"), count_of(shard, "total"),
                   digest_of(shard, "plan_digest"), digest_of(shard, "timings_digest")},
         .only_failed = json_is_true(json_object_get(json, "only_failed")),
+        .only_changed = json_object_get(json, "unchanged") != NULL,
+        .unchanged = count_of(json, "unchanged"),
         .fail_flaky = json_is_true(json_object_get(json, "fail_flaky")),
         .duration_us = number_of(json, "duration_us"),
         .finished = !json_is_false(json_object_get(json, "finished")),
@@ -114,6 +116,8 @@ bool suite_summary_from_json(json_t *json, struct suite_summary *suite, struct e
         .list_digest = digest_of(json, "list_digest"),
         .selected = count_of(json, is_filtered ? "selected" : "listed"),
         .selected_digest = digest_of(json, is_filtered ? "selected_digest" : "list_digest"),
+        .unchanged = count_of(json, "unchanged"),
+        .unchanged_digest = digest_of(json, "unchanged_digest"),
     };
     return true;
 }

@@ -76,6 +76,8 @@ json_t *run_summary_to_json(const struct run_summary *run)
     }
     json_object_set_new(object, "shard", shard);
     set_flag(object, "only_failed", run->only_failed);
+    if (run->only_changed)
+        set_number(object, "unchanged", (int64_t)run->unchanged);
     set_flag(object, "fail_flaky", run->fail_flaky);
     set_number(object, "duration_us", run->duration_us);
     json_object_set_new(object, "finished", json_boolean(run->finished));
@@ -100,6 +102,10 @@ json_t *suite_summary_to_json(const struct suite_summary *suite)
     set_digest(object, "list_digest", suite->list_digest);
     set_number(object, "selected", (int64_t)suite->selected);
     set_digest(object, "selected_digest", suite->selected_digest);
+    if (suite->unchanged > 0) {
+        set_number(object, "unchanged", (int64_t)suite->unchanged);
+        set_digest(object, "unchanged_digest", suite->unchanged_digest);
+    }
     set_text(object, "output", suite->output);
     return object;
 }

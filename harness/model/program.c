@@ -117,6 +117,7 @@ void program_forget_listing(struct program *program)
         free(test->key);
         free(test->location);
         free(test->worker_group);
+        free(test->why_run);
         if (test->own_settings)
             settings_release(test->own_settings);
         free(test->own_settings);

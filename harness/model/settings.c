@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,23 @@ bool settings_start_alike(const struct settings *left, const struct settings *ri
             !is_same(row, value_of(left, row), value_of(right, row)))
             return false;
     return true;
+}
+
+void settings_describe(const struct settings *settings, struct string_list *words)
+{
+    for (size_t row = 0; row < setting_count; row++) {
+        const void *value = value_of(settings, row);
+        if (value_is_list(setting_rows[row].type)) {
+            string_list_format(words, "%zu", ((const struct string_list *)value)->count);
+            string_list_add_all(words, value);
+        } else if (is_string(row)) {
+            string_list_add(words, *(char *const *)value ? *(char *const *)value : "");
+        } else {
+            string_list_format(words, "%" PRId64,
+                               sizes[row] == sizeof(int64_t) ? *(const int64_t *)value
+                                                             : *(const int *)value);
+        }
+    }
 }
 
 const char *settings_variable(const struct settings *settings, const char *name)

@@ -45,6 +45,9 @@ void settings_apply(struct settings *settings, const struct settings *higher);
 /* Whether a process started with one of these settings could run tests that have the other. */
 bool settings_start_alike(const struct settings *left, const struct settings *right);
 
+/* Adds a word for each setting and each item of a list, so that unlike settings differ. */
+void settings_describe(const struct settings *settings, struct string_list *words);
+
 /* A variable as a process with these settings would see it, or NULL. */
 const char *settings_variable(const struct settings *settings, const char *name);
 

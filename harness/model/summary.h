@@ -22,6 +22,8 @@ struct run_summary {
     uint32_t seed;
     struct shard shard;
     bool only_failed; /* It ran only what had failed or not run before. */
+    bool only_changed;
+    size_t unchanged; /* The tests that --changed left out. */
     bool fail_flaky;
     bool has_suite_arguments; /* They may have narrowed the listings. Only a journal keeps this. */
     int64_t duration_us;
@@ -39,7 +41,8 @@ struct suite_summary {
     unsigned run, slot;
     int64_t start_us, startup_us; /* A program's start-up counts for its first suite alone. */
     size_t listed, selected;      /* Selected by the filters, before any sharding. */
-    uint64_t list_digest, selected_digest;
+    size_t unchanged;             /* Of this shard's tests, those that --changed left out. */
+    uint64_t list_digest, selected_digest, unchanged_digest;
 };
 
 struct suite_summary_list {

@@ -59,6 +59,8 @@ static bool is_wanted(const struct program_run *run)
 {
     struct program *program = run->program;
     struct test_list tests = {0};
+    if (program_run_is_spared(run))
+        return false;
     if (program->adapter->runs_whole)
         program_list_whole(program);
     else if (program->declared.tests.count == 0)
@@ -68,7 +70,7 @@ static bool is_wanted(const struct program_run *run)
     rules_apply_to_tests(run->options->rules, program, &tests);
     ARRAY_KEEP(&tests, selection_includes(run->options->selection, item));
     if (program->adapter->runs_whole)
-        program_run_narrow(run, &tests);
+        schedule_options_narrow(run->options, program, &tests);
     free(tests.items);
     program_forget_listing(program);
     return tests.count > 0;

@@ -280,6 +280,12 @@ void history_keep_due(const struct history *history, const struct program *progr
                           (item->has_unsteady_id && families_have(&due_families, item->id)));
 }
 
+enum status history_last_status(const struct history *history, const struct test *test)
+{
+    const struct timed_test *past = map_get(&history->timings.tests_by_id, test->id);
+    return past ? past->status : STATUS_PASSED;
+}
+
 bool history_doubts_program(const struct history *history, const struct program *program)
 {
     const struct past_program *past = map_get(&history->programs_by_id, program->id);

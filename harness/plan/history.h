@@ -41,6 +41,9 @@ bool history_doubts_program(const struct history *history, const struct program 
 bool history_program_is_due(const struct history *history, const struct program *program);
 bool history_suite_is_due(const struct timed_suite *suite);
 
+/* STATUS_PASSED if the history does not know the test. */
+enum status history_last_status(const struct history *history, const struct test *test);
+
 /* Keeps those of a listed program's tests that are due. */
 void history_keep_due(const struct history *history, const struct program *program,
                       struct test_list *tests);

@@ -119,13 +119,26 @@ static void queue_tests(struct program_run *run, const struct test_list *tests)
     queue_sort(&run->queue);
 }
 
-/* The shard is applied first, so that one machine's history cannot change the split. */
-void program_run_narrow(const struct program_run *run, struct test_list *tests)
+bool program_run_is_spared(const struct program_run *run)
 {
-    if (run->options->shard)
-        shard_plan_narrow(run->options->shard, run->program, tests);
-    if (run->options->only_failed)
-        history_keep_due(run->options->history, run->program, tests);
+    struct sparing *sparing = run->options->sparing;
+    return sparing && sparing->spares(sparing, run->program);
+}
+
+static void count_as_unchanged(struct program_run *run, const struct test_list *tests, int sign)
+{
+    for (size_t i = 0; i < tests->count; i++) {
+        struct suite_summary *summary = &suite_of(run, tests->items[i])->summary;
+        summary->unchanged += (size_t)sign;
+        summary->unchanged_digest += (uint64_t)sign * id_digest(tests->items[i]->id);
+    }
+}
+
+static void leave_out_unchanged(struct program_run *run, struct test_list *tests)
+{
+    count_as_unchanged(run, tests, 1);
+    run->options->sparing->keep_changed(run->options->sparing, run->program, tests);
+    count_as_unchanged(run, tests, -1);
 }
 
 size_t program_run_fill(struct program_run *run, const struct job *listing)
@@ -136,7 +149,9 @@ size_t program_run_fill(struct program_run *run, const struct job *listing)
     struct test_list tests = select_tests(run, &all);
     size_t selected = tests.count;
     if (!run->is_required)
-        program_run_narrow(run, &tests);
+        schedule_options_narrow(run->options, run->program, &tests);
+    if (run->options->sparing)
+        leave_out_unchanged(run, &tests);
     report_listing(run, &all, &tests);
     free(all.items);
     if (!run->options->list_only)
@@ -236,6 +251,8 @@ void program_run_report_error(struct program_run *run, const char *suite, const 
 void program_run_finish(struct program_run *run, const char *output)
 {
     run->state = PROGRAM_DONE;
+    if (run->options->sparing)
+        run->options->sparing->finish(run->options->sparing, run->program, run->has_job_error);
     for (size_t i = 0; i < run->suite_count; i++) {
         struct suite_run *suite = &run->suites[i];
         note_isolation(run, &suite->summary);

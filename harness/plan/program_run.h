@@ -36,12 +36,13 @@ struct program_run {
     struct map suites_by_id;
     unsigned jobs_out;
     bool has_started_test, has_failure;
+    bool has_job_error;
     bool is_given_up; /* None of its tests will start any more. */
     bool is_required; /* A selected test needs it, so it runs whatever the selection says. */
 };
 
-/* Removes the selected tests that belong to another shard or that --failed leaves out. */
-void program_run_narrow(const struct program_run *run, struct test_list *tests);
+/* Whether --changed need not start it. */
+bool program_run_is_spared(const struct program_run *run);
 
 /* Selects and queues the tests of a finished listing, and returns how many were selected. */
 size_t program_run_fill(struct program_run *run, const struct job *listing);

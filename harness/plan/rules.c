@@ -120,12 +120,8 @@ void rules_apply_to_tests(struct rules *rules, struct program *program, struct t
         report_unlisted(program);
 }
 
-void rules_release(struct rules *rules)
+void rules_forget_tests(struct rules *rules)
 {
-    for (size_t i = 0; i < rules->count; i++) {
-        string_list_release(&rules->items[i].globs);
-        settings_release(&rules->items[i].settings);
-    }
     for (size_t i = 0; i < rules->combinations.capacity; i++) {
         struct map_entry *entry = &rules->combinations.entries[i];
         if (entry->key)
@@ -133,8 +129,17 @@ void rules_release(struct rules *rules)
         free((char *)entry->key);
         free(entry->value);
     }
+    map_release(&rules->combinations);
+}
+
+void rules_release(struct rules *rules)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        string_list_release(&rules->items[i].globs);
+        settings_release(&rules->items[i].settings);
+    }
+    rules_forget_tests(rules);
     free(rules->items);
     settings_release(&rules->command_line);
-    map_release(&rules->combinations);
     *rules = (struct rules){0};
 }

@@ -21,4 +21,7 @@ void rules_apply_to_program(const struct rules *rules, struct program *program);
 /* Gives each listed test its settings, which the rules own, and adds it to `tests`. If the build
  * system declares single tests, the others are left out. */
 void rules_apply_to_tests(struct rules *rules, struct program *program, struct test_list *tests);
+
+/* Frees the settings that were made for tests. No listed test may still have one. */
+void rules_forget_tests(struct rules *rules);
 void rules_release(struct rules *rules);

@@ -79,32 +79,6 @@ static bool is_more_urgent(const struct schedule *schedule, const struct program
                choice.test_run->priority;
 }
 
-static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
-{
-    struct job *job = make_close_job(schedule);
-    if (job || schedule->phase == CLOSING || free->slots == 0)
-        return job;
-    struct choice choice = dispatch_choose(&schedule->dispatch, free);
-    /* Set-ups may hold every server, and then only their users can free one. */
-    bool may_list = free->servers > 0 || (schedule->jobs_out == 0 && !choice.run);
-    struct program_run *run = may_list ? next_unstarted(schedule) : NULL;
-    if (run && (!choice.run || schedule->listings_out < free->total_slots / 2 ||
-                is_more_urgent(schedule, run, choice)))
-        return make_list_job(schedule, run);
-    return choice.run ? dispatch_make_job(&schedule->dispatch, choice, free) : NULL;
-}
-
-static struct job *next_job(struct source *source, const struct capacity *free)
-{
-    struct schedule *schedule = (struct schedule *)source;
-    struct job *job = choose_job(schedule, free);
-    if (job) {
-        ((struct program_run *)job->owner)->jobs_out++;
-        schedule->jobs_out++;
-    }
-    return job;
-}
-
 static void fail_for_set_up(struct schedule *schedule, struct program_run *run)
 {
     const struct program *set_up = dependencies_failed_set_up(&schedule->set, run);
@@ -121,7 +95,6 @@ static void listing_finished(struct schedule *schedule, struct program_run *run,
                              const struct job *job)
 {
     struct program *program = run->program;
-    schedule->listings_out--;
     run->state = PROGRAM_OPEN;
     schedule->listed += program->listed.tests.count;
     if (schedule->listed > MAX_TESTS) {
@@ -137,6 +110,44 @@ static void listing_finished(struct schedule *schedule, struct program_run *run,
                                  program->listed.errors.items[i].message);
     schedule->outcome.listing_failed |= job->error || program->listed.errors.count > 0;
     report(schedule, (struct event){.kind = EVENT_PROGRAM_LISTED});
+}
+
+/* Reports the programs that --changed need not start, and returns the next one that it must. */
+static struct program_run *next_to_list(struct schedule *schedule)
+{
+    struct program_run *run;
+    while ((run = next_unstarted(schedule)) && program_run_is_spared(run)) {
+        schedule->options.sparing->recall_listing(schedule->options.sparing, run->program);
+        listing_finished(schedule, run, &(struct job){.kind = JOB_LIST});
+        program_run_finish(run, NULL);
+    }
+    return run;
+}
+
+static struct job *choose_job(struct schedule *schedule, const struct capacity *free)
+{
+    struct job *job = make_close_job(schedule);
+    if (job || schedule->phase == CLOSING || free->slots == 0)
+        return job;
+    struct choice choice = dispatch_choose(&schedule->dispatch, free);
+    /* Set-ups may hold every server, and then only their users can free one. */
+    bool may_list = free->servers > 0 || (schedule->jobs_out == 0 && !choice.run);
+    struct program_run *run = may_list ? next_to_list(schedule) : NULL;
+    if (run && (!choice.run || schedule->listings_out < free->total_slots / 2 ||
+                is_more_urgent(schedule, run, choice)))
+        return make_list_job(schedule, run);
+    return choice.run ? dispatch_make_job(&schedule->dispatch, choice, free) : NULL;
+}
+
+static struct job *next_job(struct source *source, const struct capacity *free)
+{
+    struct schedule *schedule = (struct schedule *)source;
+    struct job *job = choose_job(schedule, free);
+    if (job) {
+        ((struct program_run *)job->owner)->jobs_out++;
+        schedule->jobs_out++;
+    }
+    return job;
 }
 
 static void tests_finished(struct schedule *schedule, struct program_run *run, struct job *job)
@@ -165,6 +176,8 @@ static bool job_finished(struct source *source, struct job *job)
     struct program_run *run = job->owner;
     run->jobs_out--;
     schedule->jobs_out--;
+    schedule->listings_out -= job->kind == JOB_LIST;
+    run->has_job_error |= job->error != NULL;
     /* A suite that could not be listed has had its error, and tends to fail again at exit. */
     if (job->error && (job->kind != JOB_CLOSE || run->suite_count > 0)) {
         program_run_report_error(run, run->program->id, job->error);

@@ -129,6 +129,12 @@ static void show_test(struct console *console, const struct event *event)
     bool has_failed = report_needs_attention(result->status);
     if (has_failed || (console->options.verbose && result->status != STATUS_NOT_RUN))
         add_test_line(console, result, attempt);
+    if (console->options.verbose && result->status != STATUS_NOT_RUN && event->test &&
+        event->test->why_run) {
+        add(console, STYLE_FAINT, "  ran because ");
+        add_name(console, STYLE_FAINT, event->test->why_run);
+        buffer_add_char(&console->lines, '\n');
+    }
     if (has_failed)
         remember(console, looks[result->status].label, result->id);
     if (attempt && has_failed)

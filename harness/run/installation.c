@@ -1,5 +1,6 @@
 #include "run/installation.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 
@@ -8,6 +9,24 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The loader splits its list at spaces and colons, and expands dollar signs. */
+static struct preload preload_of(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name);
+    int fd = strpbrk(path, " :$") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return (struct preload){path, -1};
+    free(path);
+    return (struct preload){xformat("/proc/%d/fd/%d", getpid(), fd), fd};
+}
+
+static void preload_release(struct preload *preload)
+{
+    if (preload->path)
+        file_close(&preload->fd);
+    free(preload->path);
+}
+
 static bool try_folder(struct installation *installation, const char *folder)
 {
     char *real = realpath(folder, NULL);
@@ -15,18 +34,13 @@ static bool try_folder(struct installation *installation, const char *folder)
         return false;
     *installation = (struct installation){.folder = real,
                                           .keeper = path_join(real, "harness-keeper"),
-                                          .agent = path_join(real, "harness-agent.so")};
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the new path for the freed one. */
-    installation->agent_fd = open(installation->agent, O_RDONLY | O_CLOEXEC);
-    if (installation->agent_fd < 0 || access(installation->keeper, X_OK) < 0) {
-        installation_release(installation);
-        return false;
-    }
-    /* The loader splits its list at spaces and colons, and expands dollar signs. */
-    installation->preload = strpbrk(installation->agent, " :$")
-                                ? xformat("/proc/%d/fd/%d", getpid(), installation->agent_fd)
-                                : xstrdup(installation->agent);
-    return true;
+                                          .agent = path_join(real, "harness-agent.so"),
+                                          .agent_preload = preload_of(real, "harness-agent.so"),
+                                          .tracer_preload = preload_of(real, "harness-trace.so")};
+    if (access(installation->agent, R_OK) == 0 && access(installation->keeper, X_OK) == 0)
+        return true;
+    installation_release(installation);
+    return false;
 }
 
 bool installation_find(struct installation *installation, struct error *error)
@@ -50,11 +64,10 @@ bool installation_find(struct installation *installation, struct error *error)
 
 void installation_release(struct installation *installation)
 {
-    if (installation->folder && installation->agent_fd >= 0)
-        close(installation->agent_fd);
+    preload_release(&installation->agent_preload);
+    preload_release(&installation->tracer_preload);
     free(installation->folder);
     free(installation->keeper);
     free(installation->agent);
-    free(installation->preload);
     *installation = (struct installation){0};
 }

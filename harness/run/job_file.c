@@ -53,7 +53,7 @@ static void add_agent(const struct job_start *start, struct buffer *file)
     AUTO_BUFFER preload = {0};
     if (original)
         buffer_format(&preload, "%s:", original);
-    buffer_add_text(&preload, start->context->installation.preload);
+    buffer_add_text(&preload, start->context->installation.agent_preload.path);
     add_variable(file, "LD_PRELOAD", preload.data);
 }
 
@@ -181,6 +181,8 @@ bool job_file_write(const struct job_start *start, int fd, struct job_paths *pat
     struct wire_job_header header = {.flags = flags_of(start, starts_agent), .rounds = job->rounds};
     AUTO_BUFFER file = {0};
     buffer_add(&file, &header, sizeof header);
+    if (start->trace_setting)
+        add_string(&file, WIRE_TRACE, start->trace_setting);
     if (!add_request(start, paths, &file))
         return false;
     if (!start->inherits_variables)

@@ -18,6 +18,7 @@ struct job_start {
     uint32_t offer;          /* The bits of enum wire_flag that let it become a layer. */
     bool inherits_variables; /* Its layer has its folder and its worker's number already. */
     bool is_extra_server;
+    const char *trace_setting; /* NULL unless it is traced. */
 };
 
 /* The other files that a job's command line names. Each is NULL if it names none. */

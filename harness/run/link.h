@@ -6,6 +6,7 @@
 struct link {
     uv_poll_t poll; /* Its data is the link's owner. */
     uv_poll_cb readable;
+    uint32_t server; /* The id of the task that serves at its other end, or 0. */
     int fd; /* -1 once it is closed. The link itself lasts until the callback has returned. */
 };
 

@@ -183,6 +183,7 @@ static void greet(struct session *session, const struct wire_message *hello)
     session->server->deadline_us = INT64_MAX;
     if (hello->value == WIRE_VERSION && !hello->text[0]) {
         session->server_state = SERVER_READY;
+        task_become_server(session->server, session->server_link);
         session->serves_alone = hello->flags & WIRE_SERVES_ALONE;
         session->program->launch.knows_worker = hello->flags & WIRE_KNOWS_WORKER;
 
@@ -201,6 +202,7 @@ static void greet_extra_server(struct session *session, struct worker *worker,
     struct layer *layer = worker_top(worker);
     layer->state = LAYER_READY;
     layer->task->deadline_us = INT64_MAX;
+    task_become_server(layer->task, layer->link);
     if (hello->text[0]) {
         fall_back(session, FALLBACK_REFUSED, hello->text);
         worker_end_top(worker);
@@ -272,6 +274,7 @@ static void handle_task_message(struct session *session, struct task *task,
         if (task == session->server && session->server_state == SERVER_READY)
             task_signal(task, SIGCONT);
     } else if (message->kind == WIRE_NO_FORK && task != session->server) {
+        task->has_process = false;
         session_postpone(session, task, message->value);
     } else if (message->kind == WIRE_NO_FORK) {
         session_drop_server(session);

@@ -9,6 +9,8 @@ enum {
     RUNNER_LEAST_OPEN_FILES = 64 /* A suite finds its channel under a fixed, high number. */
 };
 
+struct trace_reader;
+
 struct runner_options {
     unsigned slots;
     size_t program_count; /* No more servers than this need descriptors. */
@@ -18,4 +20,5 @@ struct runner_options {
     bool backtraces;            /* Read the stacks of tests that crash or time out. */
     int live_output_fd;         /* Where tests' output is copied as it comes, or 0. */
     struct string_list wrapper; /* A command to run each test under, or nothing. Not owned. */
+    struct trace_reader *trace_reader; /* If set, all jobs are traced. */
 };

@@ -162,10 +162,16 @@ static unsigned servers_for(unsigned slots, size_t program_count)
     return (unsigned)SMALLER(slots + SPARE_SERVERS, LARGER(program_count, 1));
 }
 
+static unsigned trace_fds(const struct runner_options *options)
+{
+    return options->trace_reader ? 1 : 0;
+}
+
 static int64_t needed_fds(const struct runner_options *options)
 {
-    return OTHER_FDS + options->slots * FDS_PER_SLOT +
-           servers_for(options->slots, options->program_count) * FDS_PER_SERVER;
+    return OTHER_FDS + options->slots * (FDS_PER_SLOT + trace_fds(options)) +
+           servers_for(options->slots, options->program_count) *
+               (FDS_PER_SERVER + trace_fds(options));
 }
 
 /* Lowers the number of slots if need be. Layers get the descriptors that are left. */
@@ -174,8 +180,8 @@ static void fit_to_open_files(struct run_context *context)
     int64_t limit = sysconf(_SC_OPEN_MAX);
     while (context->options.slots > 1 && needed_fds(&context->options) > limit)
         context->options.slots--;
-    context->spare_layers =
-        (limit - needed_fds(&context->options) - context->options.slots) / FDS_PER_LAYER;
+    context->spare_layers = (limit - needed_fds(&context->options) - context->options.slots) /
+                            (FDS_PER_LAYER + trace_fds(&context->options));
 }
 
 static void watch_signals(struct runner *runner)

@@ -36,8 +36,27 @@ static const char *inherited_folder(const struct task *task)
     return task->inherited ? task->inherited->folder : NULL;
 }
 
+static void pass_on_trace(struct task *task, bool is_last)
+{
+    struct trace_reader *reader = task->context->options.trace_reader;
+    struct trace trace = {task->job, task->id, task->parent_id, is_last};
+    if (!reader || !task->has_process)
+        return;
+    trace_log_read(&task->trace_log, &trace);
+    reader->read(reader, &trace);
+    buffer_release(&trace.notes);
+}
+
+void task_become_server(struct task *task, struct link *link)
+{
+    link->server = task->id;
+    pass_on_trace(task, false);
+}
+
 void task_reset(struct task *task)
 {
+    pass_on_trace(task, true);
+    trace_log_close(&task->trace_log);
     file_close(&task->output_fd);
     file_close(&task->job_fd);
     file_close(&task->stdout_fd);
@@ -108,6 +127,10 @@ bool task_prepare(struct task *task, uint32_t *flags)
     task->job_fd = memfd_create(WIRE_JOB_FILE_NAME, MFD_CLOEXEC);
     bool is_split = task->job->program->adapter->reads_standard_output;
     task->stdout_fd = is_split ? memfd_create(WIRE_OUTPUT_FILE_NAME, MFD_CLOEXEC) : -1;
+    if (task->context->options.trace_reader &&
+        !trace_log_open(&task->trace_log, task->context->installation.tracer_preload.path,
+                        task->scratch->path))
+        return false;
     const struct job_start start = {.job = task->job,
                                     .context = task->context,
                                     .folder = task->folder ? task->folder : inherited_folder(task),
@@ -116,7 +139,8 @@ bool task_prepare(struct task *task, uint32_t *flags)
                                     .in_debugger = task->in_debugger,
                                     .offer = task->offer,
                                     .inherits_variables = inherited_folder(task) != NULL,
-                                    .is_extra_server = task->is_extra_server};
+                                    .is_extra_server = task->is_extra_server,
+                                    .trace_setting = task->trace_log.setting};
     return start.folder && task->output_fd >= 0 && task->job_fd >= 0 &&
            (!is_split || task->stdout_fd >= 0) &&
            job_file_write(&start, task->job_fd, &task->paths, flags);
@@ -132,6 +156,8 @@ bool task_start(struct task *task, struct link *link, int channel)
         wire_send(link->fd, &message, (int[]){task->output_fd, task->job_fd, extra_fd},
                   extra_fd < 0 ? 2 : 3)) {
         task->link = link;
+        task->has_process = true;
+        task->parent_id = link->server;
         task->limit_us = first_limit(task);
         task->deadline_us = clock_now_us() + task->limit_us;
         return true;

@@ -6,6 +6,7 @@
 #include "run/job_file.h"
 #include "run/link.h"
 #include "run/scratch.h"
+#include "run/trace_log.h"
 
 /* A file outside TMPDIR that a step of set-up wrote. */
 struct step_file {
@@ -33,7 +34,9 @@ struct task {
     struct scratch *scratch; /* Where its private folder comes from. */
     struct link *link;       /* The server that runs it. NULL while it waits. */
     pid_t keeper;            /* The keeper's pid, which is the Unix session id of the process. */
-    uint32_t id;
+    uint32_t id, parent_id;  /* The second is 0 unless it is forked. */
+    bool has_process;
+    struct trace_log trace_log;
     int output_fd, job_fd;
     int stdout_fd; /* -1 unless its adapter reads standard output alone. */
     char *folder;
@@ -80,6 +83,9 @@ MUST_CHECK bool task_prepare(struct task *task, uint32_t *flags);
 /* Asks the server at `link` to start it. A task that may serve passes a `channel`, any other -1.
  * On failure errno says why, and the task still waits. */
 MUST_CHECK bool task_start(struct task *task, struct link *link, int channel);
+
+/* The task's process now forks the tasks that are started through `link`. */
+void task_become_server(struct task *task, struct link *link);
 
 /* Gives the task's process and files to a new task for `job`. The task itself waits again. */
 struct task *task_hand_over(struct task *task, struct job *job);

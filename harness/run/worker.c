@@ -185,5 +185,6 @@ void worker_adopt(struct worker *worker, struct task *task, const struct wire_me
                            "worker, where a check for leaks cannot see what tests did to memory");
     layer->link = layer->task->offered_link;
     layer->task->offered_link = NULL;
+    task_become_server(layer->task, layer->link);
     layer->task->deadline_us = INT64_MAX;
 }

@@ -194,6 +194,16 @@ static void add_node_ids(const struct job *job, struct string_list *arguments)
     }
 }
 
+static void outline_request(const struct program *program, struct request *request)
+{
+    python_add_start(program, request, "outline", "pytest");
+}
+
+static void add_interpreters(const struct program *program, struct string_list *paths)
+{
+    python_find(program, paths, NULL);
+}
+
 static void debug_command(const struct job *job, struct string_list *arguments)
 {
     (void)job;
@@ -231,6 +241,8 @@ const struct adapter pytest_adapter = {
     .request = request,
     .read_listing = read_listing,
     .read_run = records_read_run,
+    .outline_request = outline_request,
+    .add_interpreters = add_interpreters,
     .debug_command = debug_command,
     .native_command = native_command,
 };

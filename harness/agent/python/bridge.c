@@ -8,6 +8,7 @@
 #include "agent/serving.h"
 #include "agent/state/state.h"
 #include "agent/steps.h"
+#include "agent/trace/tracer.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -29,7 +30,9 @@ EXPORT_CONSTANTS(RECORD_SUITE, RECORD_LISTED, RECORD_ERROR, RECORD_LIST_END, REC
                  WIRE_PASSED, WIRE_FAILED, WIRE_SKIPPED, WIRE_XFAILED, WIRE_LISTING, WIRE_FULL_EXIT,
                  WIRE_NOTE_STATE, WIRE_INCIDENTAL, WIRE_IN_LIBRARY, WIRE_DIRECT, WIRE_NO_POSITION,
                  WIRE_AGENT_FD, PYTEST_USES_XDIST, PYTEST_USES_FORKED, PYTEST_USES_RANDOMLY,
-                 PYTEST_USES_RANDOM_ORDER);
+                 PYTEST_USES_RANDOM_ORDER, TRACE_READ, TRACE_SEARCH, TRACE_MODULE,
+                 TRACE_PRIVATE_MODULE, TRACE_SEEN_MODULE, TRACE_FUNCTION, TRACE_VARIABLE,
+                 TRACE_ENVIRONMENT, TRACE_ANY_FILE);
 
 static fork_step *before_fork, *after_fork_in_parent, *after_fork_in_child;
 static const struct agent_job *job;
@@ -77,6 +80,11 @@ AGENT_EXPORT const char *harness_python_agent_variable(void)
 AGENT_EXPORT int harness_python_is_serving(void)
 {
     return agent_is_serving();
+}
+
+AGENT_EXPORT int harness_python_is_traced(void)
+{
+    return &harness_tracer != NULL;
 }
 
 static void pause_if_openmp(const struct mapping *mapping, void *unused)

@@ -19,10 +19,12 @@ from typing import TYPE_CHECKING, Any, Callable, NoReturn
 
 from . import forking
 from .event_loops import IdleLoops
+from .lazy import lazy_import
 
 _FUNCTIONS = (
     "attach agent_variable is_serving can_fork next_job job_flags job_rounds job_key job_argument "
-    "record begin_noting end_noting exit may_share_step begin_step judge_step serve_step"
+    "record begin_noting end_noting exit may_share_step begin_step judge_step serve_step "
+    "is_traced"
 ).split()
 _constants: dict[str, int] = {}
 
@@ -58,6 +60,7 @@ def _load(path: str) -> Any:
     _constants.update(zip(names, values))
     globals().update(_constants)
     api = SimpleNamespace(**{name: library["harness_python_" + name] for name in _FUNCTIONS})
+    api.path, api.uses = path, None
     api.getenv = library["getenv"]  # os.environ does not see what the agent sets for a job.
     for function in api.agent_variable, api.job_key, api.job_argument, api.getenv:
         function.restype = ctypes.c_char_p
@@ -97,6 +100,16 @@ class Job:
         data = encode(text)
         self._library.record(kind, position, value, data, len(data))
 
+    def note_test_in(self, path: str) -> None:
+        """Under --changed, a test depends on its own file even if none of that runs."""
+        if self._library.uses:
+            self._library.uses.see_module(path)
+
+    def note_functions(self) -> None:
+        """Under --changed, notes the functions that have run so far."""
+        if self._library.uses:
+            self._library.uses.note_functions()
+
     def begin_noting(self) -> None:
         """Has the agent note what changes outside the interpreter, until end_noting."""
         self._library.begin_noting()
@@ -114,6 +127,7 @@ class Job:
         forking.run_exit_handlers()
         if last_step:
             last_step()
+        self.note_functions()
         if self.wants_full_exit:
             ctypes.pythonapi.Py_Exit(status)
         self._library.exit(status)
@@ -149,6 +163,16 @@ class Agent:
         self._is_copy = False
         self.is_serving = bool(self._library.is_serving())
 
+    def follow_uses(self, root: str, scratch: str) -> Any:
+        """Returns None, or under --changed the object of uses.py."""
+        if self._library.is_traced():
+            self._library.uses = lazy_import("uses").start(self._library.path, root, scratch)
+        return self._library.uses
+
+    def _note_functions_for_forks(self) -> None:
+        if self._library.uses:
+            self._library.uses.note_functions(before_forking=True)
+
     def can_fork(self) -> bool:
         """Whether next_job would serve now. Stops the thread pools that can be stopped."""
         self._inherited.stop_pools()
@@ -179,6 +203,7 @@ class Agent:
             return Job(library, is_forked=False)
         self._loops.find()
         self._inherited.prepare_server()
+        self._note_functions_for_forks()
         with self._loops:
             if not library.next_job(self._is_copy, knows_worker):
                 return None
@@ -204,6 +229,7 @@ class Agent:
         """Shares the step if it can be, and then returns in each fork, where `job` is new."""
         library = self._library
         self._inherited.prepare_layer()
+        self._note_functions_for_forks()
         with contextlib.ExitStack() as parked:
             parked.enter_context(self._loops)
             fate = library.judge_step(True, None)

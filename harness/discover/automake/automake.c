@@ -321,3 +321,12 @@ bool automake_build(const char *top, unsigned jobs, struct error *error)
     freshness_release(&reading.freshness);
     return is_built;
 }
+
+char *automake_find_sources(const char *top)
+{
+    CLEANUP(make_answer_release) struct make_answer answer = {0};
+    struct error error;
+    return make_query(top, &(struct string_list){0}, 0, &answer, &error)
+               ? path_join(top, make_value(&answer.common, "srcdir"))
+               : NULL;
+}

@@ -33,6 +33,11 @@ bool cmake_build(const char *top, unsigned jobs, struct error *error)
     return build_tool_show(&command, top, error);
 }
 
+char *cmake_find_sources(const char *top)
+{
+    return cmake_cache_value(top, "CMAKE_HOME_DIRECTORY");
+}
+
 /* With Makefiles, a dry run says little. But the compiler's lists of inputs lie beside the objects.
  */
 struct search {

@@ -9,3 +9,4 @@ MUST_CHECK bool cmake_build(const char *top, unsigned jobs, struct error *error)
 
 /* A file that has changed since the last build, or NULL. The caller frees it. */
 char *cmake_find_changed(const char *top, int64_t limit_us);
+char *cmake_find_sources(const char *top);

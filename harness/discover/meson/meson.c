@@ -279,3 +279,12 @@ bool meson_read(struct build_folder *folder, int64_t limit_us, struct error *err
     json_decref(tests);
     return true;
 }
+
+char *meson_find_sources(const char *top)
+{
+    json_t *info =
+        read_json(&(struct build_folder){(char *)top}, "meson-info/meson-info.json", NULL);
+    char *sources = xstrdup_optional(json_text_of(json_object_get(info, "directories"), "source"));
+    json_decref(info);
+    return sources;
+}

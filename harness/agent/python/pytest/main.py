@@ -47,6 +47,7 @@ class Loop:
         self._request = request
         notes.send_to(request.one("notes"))
         self._agent = bridge.Agent(request.one("agent"), "pytest")
+        uses = self._agent.follow_uses(request.one("root"), request.one("folder"))
         self._job = None if self._agent.is_serving else self._agent.next_job()
         self._is_debugging = request.is_debugging
         self._is_extra_server = bool(request.all("extra"))
@@ -66,6 +67,8 @@ class Loop:
         self._runner = Runner(self._listing, self._ahead, self._terminal)
         self.plugins = [self, Exclusions(request), self._terminal, self._listing, self._runner]
         self.plugins.append(self._runner.latecomers)
+        if uses:
+            self.plugins.append(lazy_import("pytest.collected_modules").CollectedModules(uses))
         self._finished_session: pytest.Session | None = None
         self._known_failures = 0  # Those that harness has been told of.
         self._is_reporter = False

@@ -89,6 +89,7 @@ class Runner:
             self._position = turn % len(job.keys)
             key = job.keys[self._position]
             self._record(bridge.RECORD_BEGIN)
+            job.note_test_in(test.path if test else "")
             if not test:
                 self._report_missing(key)
             elif not test.item:
@@ -140,6 +141,7 @@ class Runner:
         if not following or not may_go_on:
             self._finish_latecomers()
         self._job.end_if_copy()
+        self._job.note_functions()  # An exit handler may yet end the process.
         if doctest:
             doctest.globs.update(doctest_globals)
         if self._outcome is None:

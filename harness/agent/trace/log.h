@@ -1,0 +1,73 @@
+/* The log in which all processes of a job note what they use, under --changed.
+ *
+ * It is a memory file that each of them maps: a header, a table of the notes that it has already,
+ * and then the notes in the order of their first use. Any thread, signal handler or child of vfork
+ * may add one, so there is no lock. */
+#pragma once
+
+#include <limits.h>
+#include <stdint.h>
+
+/* "INODE:PATH" of the log. The tracer takes this out of the environment, with the others that load
+ * it, and puts them back for each program that is started. */
+#define TRACE_VARIABLE_NAME "HARNESS_TRACE"
+
+/* In /proc it starts like a job's file, which forks may share too. */
+#define TRACE_FILE_NAME "harness-job-trace"
+
+enum {
+    TRACE_SEEN_SLOTS = 1 << 18
+};
+
+enum trace_kind {
+    /* The text is an absolute path. The value is from observe.h, and from before the call. */
+    TRACE_READ,    /* Value: the stamp. */
+    TRACE_LOOK,    /* Value: the look. Other: the presence. */
+    TRACE_LIST,    /* Value: all names. Other: those of modules. */
+    TRACE_MADE,    /* Nothing is left of what the path held. */
+    TRACE_CHANGED, /* A write keeps what the file held. Value: the presence. */
+    /* From a runtime that knows which functions run. */
+    TRACE_SEARCH,         /* A module may be here. Value: the presence. */
+    TRACE_MODULE,         /* The file's top level has run. Value: the stamp. */
+    TRACE_PRIVATE_MODULE, /* It holds tests, and no other module imports it. */
+    TRACE_SEEN_MODULE,    /* This job can see into such a module. */
+    TRACE_FUNCTION,       /* The function that starts at `line` has run. */
+
+    TRACE_VARIABLE,    /* Text: its name. */
+    TRACE_ENVIRONMENT, /* Text: the program that may read any variable. */
+    TRACE_RUNTIME,     /* From here on, notes name their actor. Text: the interpreter. */
+    TRACE_ANY_FILE,    /* A file of any name may hold tests. */
+    TRACE_SOCKET,      /* It has made one. */
+    TRACE_DOUBT,       /* Text: what cannot be followed, as a phrase such as "uses io_uring". */
+};
+
+/* On whose behalf a file is used. */
+enum trace_actor {
+    TRACE_BY_SUITE,
+    TRACE_BY_IMPORT,
+    TRACE_BY_FRAMEWORK,
+    TRACE_BY_SOURCE_READER /* For the suite, which looks only to check its copy of the text. */
+};
+
+/* The text follows, with a NUL and padding to a multiple of 8. */
+struct trace_note {
+    uint32_t size; /* With the text. It is written last. */
+    uint32_t kind, actor, line;
+    uint64_t value, other;
+};
+
+struct trace_header {
+    uint64_t claimed_bytes; /* Of notes. It is more than there is room for if one did not fit. */
+    int32_t awaited;        /* Programs that were started, less those that have opened the log. */
+    uint32_t has_begun;
+    char tracer[PATH_MAX];  /* The library to preload. */
+    char scratch[PATH_MAX]; /* What is below this folder is the run's own, and is not noted. */
+};
+
+#define TRACE_SEEN_OFFSET sizeof(struct trace_header)
+#define TRACE_NOTES_OFFSET (TRACE_SEEN_OFFSET + TRACE_SEEN_SLOTS * sizeof(uint64_t))
+
+static inline const char *trace_note_text(const struct trace_note *note)
+{
+    return (const char *)(note + 1);
+}
