@@ -8,7 +8,7 @@ from sources import DebianModule, DebianSource, InstalledTests, Source
 # Every run starts from a new copy, which should be small.
 TIDY = "find build -name '*.o' -delete"
 # Some of NumPy's tests fail on rare random inputs, under any runner.
-SEED = "--hypothesis-seed=0"
+SEED = "-p", "_hypothesis_pytestplugin", "--hypothesis-seed=0"
 # Otherwise each run would compile the modules and rewrite their assertions again.
 COLLECT = "/usr/bin/python3 -m pytest -q -p no:cacheprovider --collect-only"
 
@@ -69,11 +69,11 @@ GLIB_PROGRAMS = """
 SUITES = [
     installed("numpy.lib", 3500, "numpy/polynomial numpy/matrixlib numpy/fft " + numpy_files(
         "lib", "io type_check nanfunctions arraypad function_base loadtxt"), "-m", "not slow",
-        SEED),
+        *SEED),
     installed("numpy.core", 4000, numpy_files(
         "core", "dtype casting_unittests simd strings numeric datetime"),
-        "-k", "not MakeCanonical", SEED),
-    installed("numpy.ufunc", 500, numpy_files("core", "ufunc scalar_methods"), SEED),
+        "-k", "not MakeCanonical", *SEED),
+    installed("numpy.ufunc", 500, numpy_files("core", "ufunc scalar_methods"), *SEED),
     installed("networkx", 1000, "networkx/readwrite networkx/classes"),
     installed("pyflakes", 600, "pyflakes"),
     installed("toolz", 200, "toolz", "--doctest-modules"),

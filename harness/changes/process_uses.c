@@ -136,7 +136,6 @@ static void read_use_of_path(struct reading *reading, const struct trace_note *n
         add(reading, false, USE_PRESENCE, name, 0, note->value);
     } else {
         bool sees_size = actor == TRACE_BY_SUITE && !is_module;
-        /* A folder of tests may go without a change to any other test. */
         bool is_passing = actor == TRACE_BY_FRAMEWORK || (actor == TRACE_BY_IMPORT && is_module);
         add(reading, is_passing, sees_size ? USE_LOOK : USE_PRESENCE, name, 0,
             sees_size ? note->value : note->other);
@@ -191,13 +190,20 @@ static void add_variables_of_scripts(struct reading *reading)
     }
 }
 
+/* A framework looks at each name that it has listed, such as an editor's swap file. */
+static bool is_idle_look(const struct trace_note *note)
+{
+    return note->kind == TRACE_LOOK && note->actor == TRACE_BY_FRAMEWORK && note->value != 0;
+}
+
 static void read_note(struct reading *reading, const struct trace_note *note)
 {
     const char *text = trace_note_text(note),
                *name = world_name_of(&reading->knowledge->world, text);
     if (note->kind == TRACE_MADE || note->kind == TRACE_CHANGED)
         read_write(reading, note, name);
-    else if (note->kind <= TRACE_FUNCTION && read_own_work(reading, note, name))
+    else if (is_idle_look(note) ||
+             (note->kind <= TRACE_FUNCTION && read_own_work(reading, note, name)))
         return;
     else if (note->kind <= TRACE_SEARCH)
         read_use_of_path(reading, note, name);

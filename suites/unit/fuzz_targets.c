@@ -5,6 +5,8 @@
 #include "adapter/tap/prove_reader.h"
 #include "agent/wire.h"
 #include "base/file.h"
+#include "base/hash.h"
+#include "changes/record_file.h"
 #include "discover/config.h"
 #include "discover/meson/pickle.h"
 #include "model/json.h"
@@ -12,6 +14,7 @@
 #include "store/checkpoint.h"
 #include "store/results_reader.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -252,14 +255,29 @@ static bool fuzz_checkpoint(const char *bytes, size_t length)
     return accepted;
 }
 
+/* The input is a record without its first line, whose digest would refuse nearly all of them. */
+static bool fuzz_uses(const char *bytes, size_t length)
+{
+    CLEANUP(knowledge_release) struct knowledge knowledge = {.world = {"/"}};
+    CLEANUP(record_release) struct record record = {0};
+    AUTO_BUFFER file = {0};
+    buffer_format(&file, "{\"format\": 1, \"kind\": \"uses\", \"digest\": \"%016" PRIx64 "\"}\n",
+                  hash_bytes(bytes, length, 0));
+    buffer_add(&file, bytes, length);
+    if (record_file_parse(&file, &knowledge, &record) != RECORD_IS_READ)
+        return false;
+    buffer_set_length(&file, 0);
+    record_file_print(&record, &knowledge, &file);
+    record_release(&record);
+    if (record_file_parse(&file, &knowledge, &record) != RECORD_IS_READ)
+        abort();
+    return true;
+}
+
 const struct fuzz_target fuzz_targets[] = {
-    {"adapter", fuzz_adapter},
-    {"checkpoint", fuzz_checkpoint},
-    {"config", fuzz_config},
-    {"order", fuzz_order},
-    {"pickle", fuzz_pickle},
-    {"records", fuzz_records},
-    {"results", fuzz_results},
-    {"tap", fuzz_tap},
-    {NULL, NULL},
+    {"adapter", fuzz_adapter}, {"checkpoint", fuzz_checkpoint},
+    {"config", fuzz_config},   {"order", fuzz_order},
+    {"pickle", fuzz_pickle},   {"records", fuzz_records},
+    {"results", fuzz_results}, {"tap", fuzz_tap},
+    {"uses", fuzz_uses},       {NULL, NULL},
 };
