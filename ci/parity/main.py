@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 import plugins
 import real_suites
 from comparison import MODES, Comparison
-from workspace import Trouble
+from workspace import Trouble, harness_program
 
 SUITES = real_suites.SUITES + plugins.SUITES
 LEAST_TESTS = 20_000
@@ -43,6 +43,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="ci/slow/parity", description=__doc__)
     parser.add_argument("patterns", nargs="*", metavar="SUITE", help="a name, or a glob of names")
     parser.add_argument("--isolate", action="append", choices=MODES, help="only this mode")
+    parser.add_argument("--changed", action="store_true", help="trace the tests as well")
     parser.add_argument("--list", action="store_true", help="print the names of the suites")
     options = parser.parse_args()
     for pattern in options.patterns:
@@ -55,9 +56,10 @@ def main() -> int:
         return 0
 
     modes = options.isolate or MODES
+    harness = [harness_program(), *["--changed"] * options.changed]
     # A native run leaves a core idle.
     with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(lambda suite: check(Comparison(suite), modes), suites))
+        results = list(pool.map(lambda suite: check(Comparison(suite, harness), modes), suites))
     failed = sum(not is_explained for is_explained, _ in results)
     tests = sum(count for _, count in results)
     print(f"Tests compared: {tests}")
