@@ -15,12 +15,15 @@ from random import Random
 import edits
 from comparison import Comparison
 from real_suites import SUITES
-from workspace import Trouble, harness_program, output_of, remove
+from workspace import TIME_LIMIT_S, Trouble, harness_program, output_of, remove
 
 FAILURES = "failed", "crashed", "timeout"
 # An edit may make many tests loop for ever. One whose full run takes longer is not counted.
 LONGEST_RUN_S = 40
 MOST_TRIES_PER_EDIT = 40
+# The folders are the same in every run, as they are for a user. Jinja predates the warning.
+VARIABLES = {"HOME": "/tmp", "TMPDIR": "/tmp",
+             "PYTEST_ADDOPTS": "-W 'ignore:Support for nose tests'"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ PROJECTS = [
     Project("jansson", 0.42,
             {"C source": (edits.c_source, "src/*.c"),
              "C source, again": (edits.c_source, "src/*.c"),
-             "constant": (edits.c_constant, "src/*.h src/*.c"),
+             "constant": (edits.c_constant, "src/jansson.h src/load.c"),
              "test body": (edits.c_source, "test/suites/api/*.c"),
              "data file": (edits.data, f"{CASES}input {CASES}output {CASES}error"),
              "new file": (edits.new_settings_file, f"{CASES}output")},
@@ -95,22 +98,21 @@ class Study:
     def __init__(self, project: Project) -> None:
         self.project = project
         suite = next(suite for suite in SUITES if suite.name == project.name)
-        # These must be the same in every run, as they are for a user.
-        self.comparison = Comparison(replace(suite, name=f"{suite.name}.safety",
-                                             environment={"HOME": "/tmp", "TMPDIR": "/tmp"}))
+        suite = replace(suite, name=f"{suite.name}.safety", environment=VARIABLES)
+        self.comparison = Comparison(suite)
         self.space = self.comparison.space
         self.store = self.space.folder / ".harness"
         self.saved_store = self.space.logs / "store"
         self.times = itertools.count(1_000_000_000)
 
-    def run(self, *options: str) -> Run | None:
+    def run(self, *options: str, limit_s: int = TIME_LIMIT_S) -> Run | None:
         """Each run starts from the first record, so no run learns of a failure from another."""
         if self.saved_store.exists():
             remove(self.store)
             output_of("cp", "-a", self.saved_store, self.store)
         report = self.space.new_report("results.json")
         status, output = self.space.run(
-            ["bash", "-c", 'TIMEFORMAT="took %R"; time "$@"', "bash", "timeout", str(LONGEST_RUN_S),
+            ["bash", "-c", 'TIMEFORMAT="took %R"; time "$@"', "bash", "timeout", str(limit_s),
              harness_program(), "-j2", "--timeout=10", "--memory-limit=2G", f"--json={report}",
              *options, *self.comparison.suite.framework.harness_arguments()], "harness")
         if status > 2:
@@ -144,10 +146,12 @@ class Study:
         """Gives the full run and that of --changed, unless the edit breaks no test or the build."""
         original = edit.path.read_bytes() if edit.path.exists() else None
         self.write(edit.path, edit.content)
-        full = self.run() if self.build() else None
+        full = self.run(limit_s=LONGEST_RUN_S) if self.build() else None
         changed = self.run("--changed") if full and full.failures else None
         self.write(edit.path, original)
-        return (full, changed or Run(set(), 0, LONGEST_RUN_S)) if full and full.failures else None
+        if full and full.failures and not changed:
+            raise Trouble(f"--changed did not end; see {self.space.logs}")
+        return (full, changed) if full and changed else None
 
     def break_something(self, random: Random, kind: str) -> tuple[edits.Edit, Run, Run]:
         make, globs = self.project.kinds[kind]
@@ -175,10 +179,10 @@ def main() -> int:
     for project in (each for each in PROJECTS if each.name in (options.names or [each.name])):
         study = Study(project)
         random = Random(f"{options.seed} {project.name}")
-        turns = itertools.islice(itertools.cycle(project.kinds), round(options.edits * project.share))
+        count = round(options.edits * project.share)
         with study.space.locked():
             study.record()
-            for turn in turns:
+            for turn in itertools.islice(itertools.cycle(project.kinds), count):
                 edit, full, changed = study.break_something(random, turn)
                 kind = turn.removesuffix(", again")
                 kinds[kind] += 1
@@ -189,7 +193,8 @@ def main() -> int:
                       f"{edit.path.relative_to(study.space.folder)}{edit.place}: "
                       f"{len(full.failures)} broke, {changed.tests} of {full.tests} ran",
                       *missed[:5], flush=True)
-    print("\n| Project | Edits | Failures | Missed | Tests saved | Time saved |\n|---|" + "--:|" * 5)
+    print("\n| Project | Edits | Failures | Missed | Tests saved | Time saved |")
+    print("|---|" + "--:|" * 5)
     print(*(tally.row(name) for name, tally in {**tallies, "All": total}.items()), sep="\n")
     print("Edits:", ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()))
     return int(total.missed > 0)

@@ -108,7 +108,8 @@ void compare_describe(struct knowledge *knowledge, const struct use *changed, st
         buffer_format(out, "the folder %s has other names in it", name);
     else if (changed->part)
         buffer_format(out, "%s in %s has changed", changed->part, name);
-    else if (is_split(sources_find(&knowledge->sources, present_value(knowledge, changed))))
+    else if (use_is_of_source(changed) &&
+             is_split(sources_find(&knowledge->sources, present_value(knowledge, changed))))
         buffer_format(out, "%s has changed outside its functions", name);
     else
         buffer_format(out, "%s has changed", name);

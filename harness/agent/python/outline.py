@@ -70,18 +70,21 @@ def _binds_only_names(statement: Any) -> bool:
     return all(isinstance(name, ast.Name) and name.id != "pytest_plugins" for name in targets)
 
 
+def _is_plain_definition(statement: Any, classes: set[str]) -> bool:
+    """Whether no decorator, base or metaclass gets to see the new function or class."""
+    callees = (getattr(each, "func", each) for each in statement.decorator_list)
+    bases = {_dotted(base) for base in getattr(statement, "bases", ())}
+    has_metaclass = getattr(statement, "keywords", None)
+    return all(map(_is_harmless, callees)) and bases <= classes and not has_metaclass
+
+
 def _effects(statement: Any, classes: set[str]) -> Iterator[ast.AST]:
     """The parts of a statement that do more than bind a name. `classes` are harmless as bases."""
-    if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
-        is_class = isinstance(statement, ast.ClassDef)
-        callees = (getattr(each, "func", each) for each in statement.decorator_list)
-        bases = {_dotted(base) for base in statement.bases} if is_class else set()
-        if not all(map(_is_harmless, callees)) or bases - classes or is_class and statement.keywords:
-            yield statement
-            return
+    is_definition = isinstance(statement, (*_FUNCTIONS, ast.ClassDef))
+    if is_definition and _is_plain_definition(statement, classes):
         for decorator in statement.decorator_list:
             yield from _calls(decorator)
-        if is_class:
+        if isinstance(statement, ast.ClassDef):
             classes.add(statement.name)
             for member in statement.body:
                 yield from _effects(member, classes)

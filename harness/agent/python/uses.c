@@ -35,6 +35,7 @@ static const struct {
     {"_pytest.recwarn", TRACE_BY_SUITE},
     {"_pytest", TRACE_BY_FRAMEWORK},
     {"_harness", TRACE_BY_FRAMEWORK},
+    {"bdb", TRACE_BY_FRAMEWORK}, /* Each doctest has it look at every source that was ever read. */
     {"coverage", TRACE_BY_FRAMEWORK},
     {"pytest_cov", TRACE_BY_FRAMEWORK},
     {"importlib.metadata", FINDS_PLUGINS},

@@ -126,7 +126,7 @@ class Uses:
             return None
         parts = (name if name[0] == "/" else f"{_getcwd()}/{name}").split("/")
         path = "".join("/" + part for part in parts if part not in ("", "."))  # As the tracer does.
-        inner = path[len(self._root) :] if path.startswith(self._root) else path
+        inner = path[len(self._root):] if path.startswith(self._root) else path
         return None if "-packages/" in inner or "\0" in path else _fsencode(path)
 
     def _on_exec(self, arguments: tuple[Any, ...]) -> None:

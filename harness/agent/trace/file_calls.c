@@ -26,6 +26,7 @@ static void note_stream(const char *path, const char *mode)
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, int) : 0; \
     va_end(rest)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 /* The name of a temporary file is known only afterwards. */
 #define TRACE_TEMPORARY(type, name, parameters, arguments) \
     DECLARE_NEXT(name);                                    \
@@ -35,6 +36,8 @@ static void note_stream(const char *path, const char *mode)
         NOTING(paths_note(TRACE_MADE, AT_FDCWD, path));    \
         return result;                                     \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Each of these exists twice, for files with offsets of 32 and of 64 bits. */
 #define TRACE_FILES(bits, offset_type)                                                             \

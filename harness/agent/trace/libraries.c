@@ -38,7 +38,7 @@ static bool names_symbol(const struct dl_phdr_info *library, const ElfW(Phdr) * 
         size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
     }
     start += start < library->dlpi_addr ? library->dlpi_addr : 0;
-    return memmem((const void *)start, size, ending, strlen(ending) + 1) != NULL;
+    return start && memmem((const void *)start, size, ending, strlen(ending) + 1) != NULL;
 }
 
 static bool has_note_of_go(const struct dl_phdr_info *library, const ElfW(Phdr) * segment)

@@ -19,9 +19,11 @@ void paths_ask_for_actor(enum trace_actor (*find_actor)(void))
 
 void paths_set_bytecode_folder(const char *folder)
 {
-    if (folder && folder[0] == '/' && strlen(folder) < sizeof bytecode_folder)
-        for (char *end = stpcpy(bytecode_folder, folder); end > bytecode_folder && *--end == '/';)
-            *end = '\0';
+    if (!folder || folder[0] != '/' || strlen(folder) >= sizeof bytecode_folder)
+        return;
+    char *last = stpcpy(bytecode_folder, folder) - 1;
+    while (last > bytecode_folder && *last == '/')
+        *last-- = '\0';
 }
 
 static bool is_within(const char *folder, const char *path)
