@@ -58,6 +58,8 @@ bool records_read_listing(const struct job *job, const struct evidence *evidence
             test->worker_group = xstrdup(text);
         } else if (record->kind == RECORD_UNSTEADY_ID && test) {
             test->has_unsteady_id = true;
+        } else if (record->kind == RECORD_TRAITS && test) {
+            test->traits = (uint64_t)record->value;
         } else if (record->kind == RECORD_ERROR) {
             suite_error_list_add(&program->listed.errors, program_suite(program, path)->id, text);
         } else if (record->kind == RECORD_LIST_END) {

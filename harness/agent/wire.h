@@ -148,6 +148,8 @@ enum wire_record_kind {
     RECORD_UNSTEADY_ID,   /* The test listed last has one. See model/family.h. */
     RECORD_LABEL,         /* In a listing. Text: a label of the test listed last. */
     RECORD_CAUGHT_SIGNAL, /* In a run. Value: the signal that the framework saw end the test. */
+    RECORD_TRAITS, /* In a traced listing. Value: a digest of what the test listed last was given.
+                    */
     /* After a run with WIRE_NOTE_STATE, at WIRE_NO_POSITION. */
     RECORD_STATE = 32,    /* Text: a digit for the weight, then kind, name and location with NULs
                              between them. Value: a digest of the new value. */

@@ -1,5 +1,7 @@
 #include "changes/compare.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,6 +108,8 @@ void compare_describe(struct knowledge *knowledge, const struct use *changed, st
         buffer_format(out, "%s is gone", name);
     else if (changed->kind == USE_NAMES || changed->kind == USE_MODULE_NAMES)
         buffer_format(out, "the folder %s has other names in it", name);
+    else if (changed->kind == USE_PACKAGE_NAMES)
+        buffer_format(out, "other packages are installed in %s", name);
     else if (changed->part)
         buffer_format(out, "%s in %s has changed", changed->part, name);
     else if (use_is_of_source(changed) &&
@@ -115,33 +119,48 @@ void compare_describe(struct knowledge *knowledge, const struct use *changed, st
         buffer_format(out, "%s has changed", name);
 }
 
-/* Which parts of its own library Python loads depends on whether it finds bytecode. */
-static bool is_loaded_file(const struct use *use)
+/* Python loads parts of its own library only if it finds no bytecode, and the agent parts of itself
+ * only for some tests. */
+static bool is_loaded_file(const struct knowledge *knowledge, const struct use *use)
 {
     bool is_standard = strstr(use->name, "/lib/python") && !strstr(use->name, "-packages/");
+    const char *agent = world_name_of(&knowledge->world, knowledge->sources.agent_folder);
+    const char *rest = text_after(use->name, agent);
     return (use->kind == USE_CONTENT || use->kind == USE_SHAPE || use->kind == USE_EFFECTS) &&
-           use->value != 0 && !is_standard;
+           use->value != 0 && !is_standard && !(rest && *rest == '/');
 }
 
-static void add_only_in_first(const struct use_set *first, const struct use_set *second,
-                              struct use_list *only)
+/* A mere attribute may be a property, so the text of a module does not show all that it runs. */
+static const struct use *find_function_only_in(const struct use_set *first,
+                                               const struct use_set *second)
+{
+    for (size_t i = 0; i < first->uses.count; i++)
+        if (first->uses.items[i]->kind == USE_FUNCTION &&
+            !use_set_has(second, first->uses.items[i]))
+            return first->uses.items[i];
+    return NULL;
+}
+
+static void add_only_in_first(const struct knowledge *knowledge, const struct use_set *first,
+                              const struct use_set *second, struct use_list *only)
 {
     AUTO_MAP names = {0};
     for (size_t i = 0; i < second->uses.count; i++)
-        if (is_loaded_file(second->uses.items[i]))
+        if (is_loaded_file(knowledge, second->uses.items[i]))
             map_put(&names, second->uses.items[i]->name, second->uses.items[i]);
     for (size_t i = 0; i < first->uses.count; i++)
-        if (is_loaded_file(first->uses.items[i]) && !map_get(&names, first->uses.items[i]->name))
+        if (is_loaded_file(knowledge, first->uses.items[i]) &&
+            !map_get(&names, first->uses.items[i]->name))
             ARRAY_PUSH(only, first->uses.items[i]);
 }
 
 char *compare_starts(struct knowledge *knowledge, const struct program *program,
-                     const struct use_set *old, const struct use_set *new)
+                     struct use_set *old, const struct use_set *new)
 {
     AUTO_USE_LIST different = {0};
-    add_only_in_first(new, old, &different);
+    add_only_in_first(knowledge, new, old, &different);
     size_t added = different.count;
-    add_only_in_first(old, new, &different);
+    add_only_in_first(knowledge, old, new, &different);
     const struct use *telling = NULL;
     for (size_t i = 0; !telling && i < different.count; i++)
         telling = different.items[i]->kind == USE_EFFECTS ? NULL : different.items[i];
@@ -155,7 +174,11 @@ char *compare_starts(struct knowledge *knowledge, const struct program *program,
             return xformat("its suite's start %s %s", i < added ? "now reads" : "no longer reads",
                            use->name);
     }
-    return NULL;
+    old = compare_bring_forward(knowledge, old);
+    const struct use *function = find_function_only_in(new, old);
+    function = function ? function : find_function_only_in(old, new);
+    return function ? xformat("its suite's start now runs other functions of %s", function->name)
+                    : NULL;
 }
 
 struct use_set *compare_bring_forward(struct knowledge *knowledge, struct use_set *set)

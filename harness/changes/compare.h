@@ -27,7 +27,7 @@ void compare_describe(struct knowledge *knowledge, const struct use *changed, st
  * new file is collected. Returns a phrase that says how, or NULL if no test can tell. The caller
  * frees it. */
 char *compare_starts(struct knowledge *knowledge, const struct program *program,
-                     const struct use_set *old, const struct use_set *new);
+                     struct use_set *old, const struct use_set *new);
 
 /* The same set in terms of the present versions of its sources. */
 struct use_set *compare_bring_forward(struct knowledge *knowledge, struct use_set *set);

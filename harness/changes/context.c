@@ -77,7 +77,7 @@ uint64_t context_of_program(const struct world *world, uint64_t of_run,
 
 uint64_t context_of_test(const struct world *world, uint64_t of_program, const struct test *test)
 {
-    return hash_settings(world, test->settings, hash_text(test->key, of_program));
+    return hash_settings(world, test->settings, hash_text(test->key, of_program + test->traits));
 }
 
 uint64_t context_of_request(const struct world *world, uint64_t of_program,

@@ -128,6 +128,8 @@ static void read_use_of_path(struct reading *reading, const struct trace_note *n
     if (note->kind == TRACE_READ) {
         add(reading, is_module && actor != TRACE_BY_SUITE, USE_CONTENT, name, 0,
             content_of(reading, note, name));
+    } else if (note->kind == TRACE_LIST && actor == TRACE_BY_PACKAGE_FINDER) {
+        add(reading, false, USE_PACKAGE_NAMES, name, 0, note->value);
     } else if (note->kind == TRACE_LIST) {
         bool sees_all = actor == TRACE_BY_SUITE || reading->process->collects_any_file;
         add(reading, actor != TRACE_BY_SUITE, sees_all ? USE_NAMES : USE_MODULE_NAMES, name, 0,

@@ -31,7 +31,7 @@ void program_changes_recall_listing(struct program_changes *changes)
         record_give_listing(&changes->record, &changes->knowledge->world, changes->program);
 }
 
-static const char *difference_of_starts(struct program_changes *changes, const struct use_set *old)
+static const char *difference_of_starts(struct program_changes *changes, struct use_set *old)
 {
     const struct use_set *new = changes->recording.start_set;
     for (size_t i = 0; i < changes->starts.count; i++)
@@ -93,7 +93,7 @@ static char *why_run(struct program_changes *changes, const struct test *test)
     if (!past || past->reason)
         return xstrdup(past ? past->reason : without_record[changes->state]);
     if (past->settings != context_of_test(&changes->knowledge->world, changes->context, test))
-        return xstrdup("its arguments or settings have changed");
+        return xstrdup("its arguments or settings have changed, or a variable such as TZ or LANG");
     return describe_change(changes, past);
 }
 

@@ -72,9 +72,9 @@ void record_take_listing(struct record *record, const struct world *world,
     for (size_t i = 0; record->has_listing && i < program->listed.tests.count; i++) {
         const struct test *test = program->listed.tests.items[i];
         bool is_own = text_equals(test->suite->path, program->found.path);
-        struct listed_test listed = {xstrdup(is_own ? "" : world_name_of(world, test->suite->path)),
-                                     xstrdup(test->key), xstrdup(test->name),
-                                     .has_unsteady_id = test->has_unsteady_id};
+        struct listed_test listed = {
+            xstrdup(is_own ? "" : world_name_of(world, test->suite->path)), xstrdup(test->key),
+            xstrdup(test->name), .traits = test->traits, .has_unsteady_id = test->has_unsteady_id};
         if (test->own_settings) {
             listed.skip = xstrdup_optional(test->own_settings->skip);
             string_list_add_all(&listed.labels, &test->own_settings->labels);
@@ -92,6 +92,7 @@ void record_give_listing(const struct record *record, const struct world *world,
         const struct listed_test *listed = &record->listing.items[i];
         AUTO_FREE char *path = *listed->suite ? world_path_of(world, listed->suite) : NULL;
         struct test *test = suite_add_test(program_suite(program, path), listed->key, listed->name);
+        test->traits = listed->traits;
         test->has_unsteady_id = listed->has_unsteady_id;
         if (listed->skip || listed->labels.count > 0) {
             test_own_settings(test)->skip = xstrdup_optional(listed->skip);

@@ -29,6 +29,7 @@ struct listed_test {
     char *key, *name;
     char *skip;
     struct string_list labels;
+    uint64_t traits;
     bool has_unsteady_id;
 };
 

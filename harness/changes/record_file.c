@@ -126,6 +126,7 @@ static void put_listing(const struct record *record, struct buffer *out)
         put_text(out, test->key);
         put_text(out, test->name);
         put_text(out, test->skip);
+        put_number(out, test->traits);
         put_number(out, test->has_unsteady_id);
         put_number(out, test->labels.count);
         for (size_t j = 0; j < test->labels.count; j++)
@@ -285,6 +286,7 @@ static void take_listing(struct reading *reading)
         test.key = xstrdup(take_text(reading));
         test.name = xstrdup(take_text(reading));
         test.skip = take_optional_text(reading);
+        test.traits = take_number(reading);
         test.has_unsteady_id = take_up_to(reading, 1);
         for (size_t labels = take_length(reading); labels > 0; labels--)
             string_list_add(&test.labels, take_text(reading));

@@ -15,6 +15,7 @@ enum use_kind {
     USE_PRESENCE,
     USE_NAMES,
     USE_MODULE_NAMES,
+    USE_PACKAGE_NAMES,
     /* Of harness's own environment. */
     USE_VARIABLE,
     USE_VARIABLE_NAMES,

@@ -128,7 +128,10 @@ uint64_t world_value(struct world *world, enum use_kind kind, const char *name)
     AUTO_FREE char *path = world_path_of(world, name);
     if (kind == USE_LOOK || kind == USE_PRESENCE)
         return kind == USE_LOOK ? observe_look(path).whole : observe_look(path).presence;
-    return kind == USE_NAMES ? observe_listing(path).names : observe_listing(path).modules;
+    struct listing listing = observe_listing(path);
+    return kind == USE_NAMES          ? listing.names
+           : kind == USE_MODULE_NAMES ? listing.modules
+                                      : listing.packages;
 }
 
 uint64_t world_content_at(struct world *world, const char *name, uint64_t stamp)

@@ -39,7 +39,8 @@ struct test {
     struct step *step;         /* The last step of its set-up, or NULL. */
     char *worker_group;        /* NULL, or the name of the tests that must all run on one worker. */
     bool has_unsteady_id;      /* See family.h. */
-    char *why_run;             /* Under --changed, a phrase to follow "because". */
+    uint64_t traits; /* Under --changed, a digest of what hooks may have given it, such as marks. */
+    char *why_run;   /* Under --changed, a phrase to follow "because". */
     struct suite *suite;
     struct entry entry;
     struct settings *own_settings;   /* What its framework says, such as labels. May be NULL. */

@@ -126,6 +126,52 @@ ExtendedTest(pytest_changed, a_new_file_selects_what_it_can_affect)
     assert_runs("", ALL);
 }
 
+ExtendedTest(pytest_changed, a_new_file_may_act_without_a_call)
+{
+    static const char *const texts[] = {
+        "URL = lib.settings.url", "X = lib.SEEN['key']",
+        "def pytest_generate_tests(metafunc):\n    lib.SEEN.clear()",
+        "@pytest.mark.parametrize('x', [1], ids=lib.SEEN.__getitem__)\ndef test_x(x):\n    pass"};
+    write_file("lib.py", "import collections\nSEEN = collections.defaultdict(str)\n"
+                         "class Settings:\n    @property\n    def url(self):\n        SEEN[1]\n"
+                         "settings = Settings()\n");
+    write_file("test_a.py", "import lib\ndef test_a():\n    pass\n");
+    for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+        prepare("rm -f test_z.py && harness --changed");
+        write_file("test_z.py",
+                   xformat("import lib, pytest\n%s\ndef test_z():\n    pass\n", texts[i]));
+        assert_runs("--test test_a", "test_a");
+    }
+}
+
+ExtendedTest(pytest_changed, marks_that_a_hook_gives_and_installed_packages_count)
+{
+    write_file("conftest.py", "def pytest_collection_modifyitems(items):\n"
+                              "    items[-1].add_marker('skip')\n");
+    write_file("test_a.py", "import importlib.metadata, sys\n"
+                            "sys.path.append('site'); list(importlib.metadata.distributions())\n"
+                            "def test_a():\n    pass\ndef test_b():\n    pass\n");
+    prepare("mkdir site");
+    record_uses("");
+    write_file("test_z.py", "def test_z():\n    pass\n");
+    assert_runs("", "test_b test_z");
+    prepare("mkdir site/new-1.dist-info");
+    assert_runs("", "test_a test_b test_z");
+}
+
+ExtendedTest(pytest_changed, a_test_may_take_any_hook_for_itself)
+{
+    write_file("lib.py", "def one():\n    return 1\n");
+    write_file("test_a.py", "import lib, os, pickle, sys\ndef test_a():\n"
+                            "    assert not sys.getprofile() and not sys.gettrace()\n"
+                            "    for tool in range(6) if hasattr(sys, 'monitoring') else ():\n"
+                            "        sys.monitoring.use_tool_id(tool, 'mine')\n"
+                            "    assert pickle.dumps(os.environ._data) and lib.one() == 1\n");
+    record_uses("");
+    replace_in("lib.py", "1", "2");
+    assert_exit(assert_runs("", "test_a"), 1);
+}
+
 ExtendedTest(pytest_changed, a_typo_that_is_mended_costs_no_full_run)
 {
     write_project();

@@ -78,6 +78,7 @@ class Job:
     def __init__(self, library: Any, is_forked: bool) -> None:
         self._library = library
         self.is_forked = is_forked
+        self.is_traced = bool(library.uses)
         self.read()
 
     def read(self) -> None:

@@ -4,9 +4,10 @@ debuggers, profilers and coverage.py use."""
 from __future__ import annotations
 
 import ctypes
+import functools
 import sys
 from types import CodeType
-from typing import Any
+from typing import Any, Callable
 
 from . import bridge
 
@@ -34,8 +35,11 @@ def _find_counter() -> tuple[int, int] | None:
 
 
 class FunctionRuns:
-    def __init__(self, library: Any) -> None:
+    def __init__(self, library: Any, on_loss: Callable[[], None]) -> None:
+        """`on_loss` is called if it can no longer tell."""
         self._library = library
+        self._on_loss = on_loss
+        self._watched: list[CodeType] = []
         self._paths: dict[str, bytes] = {}
         self._monitoring: Any = getattr(sys, "monitoring", None)
         self._tool = self._take_tool() if self._monitoring else None
@@ -49,7 +53,19 @@ class FunctionRuns:
         if tool is not None:
             monitoring.use_tool_id(tool, "harness")
             monitoring.register_callback(tool, monitoring.events.PY_START, self._on_start)
+            monitoring.use_tool_id = functools.partial(self._yield_tool, monitoring.use_tool_id)
         return tool
+
+    def _yield_tool(self, use_tool_id: Any, tool: int, name: str) -> None:
+        """The suite may want that very number."""
+        if tool == self._tool:
+            for code in self._watched:
+                self._monitoring.set_local_events(tool, code, 0)
+            self._monitoring.register_callback(tool, self._monitoring.events.PY_START, None)
+            self._monitoring.free_tool_id(tool)
+            self._tool = None
+            self._on_loss()
+        use_tool_id(tool, name)
 
     def _on_start(self, code: CodeType, offset: int) -> object:
         path = self._paths[code.co_filename]
@@ -57,7 +73,8 @@ class FunctionRuns:
         return self._monitoring.DISABLE
 
     def watch(self, path: bytes, functions: list[CodeType]) -> bool:
-        """The caller must keep the functions alive. Returns whether all of them are watched."""
+        """Returns whether all of them are watched."""
+        self._watched += functions
         for code in functions:
             path = self._paths.setdefault(code.co_filename, path)
             if not self._counter:

@@ -18,6 +18,7 @@ import warnings
 from typing import Any, Iterable, Iterator
 
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
+_LITERALS = ast.Constant, ast.List, ast.Tuple
 _HARMLESS_CALLS = set(
     "classmethod dict float frozenset int list property pytest.fixture pytest.param range set "
     "staticmethod str tuple".split()
@@ -59,10 +60,16 @@ def _yields(node: ast.AST) -> bool:
     )
 
 
-def _calls(node: ast.AST) -> Iterator[ast.AST]:
-    """The whole expression, if anything in it is a call that could have an effect."""
-    if any(isinstance(each, ast.Call) and not _is_harmless(each.func) for each in ast.walk(node)):
-        yield node
+def _may_act(node: ast.AST) -> bool:
+    if isinstance(node, ast.keyword):  # pytest calls a function that is given for these.
+        return node.arg in ("ids", "scope") and not isinstance(node.value, _LITERALS)
+    if isinstance(node, ast.Call):
+        return not _is_harmless(node.func)
+    return isinstance(node, ast.Subscript)  # As of a defaultdict.
+
+
+def _acting(expressions: Iterable[Any]) -> Iterator[ast.AST]:
+    return (each for each in expressions if each and any(map(_may_act, ast.walk(each))))
 
 
 def _binds_only_names(statement: Any) -> bool:
@@ -71,7 +78,9 @@ def _binds_only_names(statement: Any) -> bool:
 
 
 def _is_plain_definition(statement: Any, classes: set[str]) -> bool:
-    """Whether no decorator, base or metaclass gets to see the new function or class."""
+    """Whether it is no hook, and no decorator, base or metaclass gets to see it."""
+    if statement.name.startswith("pytest_"):
+        return False
     callees = (getattr(each, "func", each) for each in statement.decorator_list)
     bases = {_dotted(base) for base in getattr(statement, "bases", ())}
     has_metaclass = getattr(statement, "keywords", None)
@@ -82,18 +91,17 @@ def _effects(statement: Any, classes: set[str]) -> Iterator[ast.AST]:
     """The parts of a statement that do more than bind a name. `classes` are harmless as bases."""
     is_definition = isinstance(statement, (*_FUNCTIONS, ast.ClassDef))
     if is_definition and _is_plain_definition(statement, classes):
-        for decorator in statement.decorator_list:
-            yield from _calls(decorator)
+        yield from _acting(statement.decorator_list)
         if isinstance(statement, ast.ClassDef):
             classes.add(statement.name)
             for member in statement.body:
                 yield from _effects(member, classes)
         else:
-            yield from _calls(statement.args)
+            yield from _acting([*statement.args.defaults, *statement.args.kw_defaults])
     elif isinstance(statement, (ast.Assign, ast.AnnAssign)) and _binds_only_names(statement):
-        yield from _calls(statement)
+        yield from _acting([statement.value])
     elif isinstance(statement, ast.Expr):
-        yield from _calls(statement)
+        yield from _acting([statement.value])
     elif not isinstance(statement, (ast.Import, ast.ImportFrom, ast.Pass)):
         yield statement
 

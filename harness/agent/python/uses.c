@@ -10,8 +10,7 @@
 
 enum {
     GO_BETWEEN = -1,
-    READS_SOURCE = -2,
-    FINDS_PLUGINS = -3 /* The framework's work while it starts, and later the suite's. */
+    READS_SOURCE = -2
 };
 
 static const struct {
@@ -37,9 +36,10 @@ static const struct {
     {"_harness", TRACE_BY_FRAMEWORK},
     {"bdb", TRACE_BY_FRAMEWORK}, /* Each doctest has it look at every source that was ever read. */
     {"coverage", TRACE_BY_FRAMEWORK},
+    {"hypothesis.internal.constants_ast", TRACE_BY_FRAMEWORK}, /* It only seeks random inputs. */
     {"pytest_cov", TRACE_BY_FRAMEWORK},
-    {"importlib.metadata", FINDS_PLUGINS},
-    {"importlib_metadata", FINDS_PLUGINS},
+    {"importlib.metadata", TRACE_BY_PACKAGE_FINDER},
+    {"importlib_metadata", TRACE_BY_PACKAGE_FINDER},
     {"linecache", READS_SOURCE},
     {"contextlib", GO_BETWEEN},
     {"doctest", GO_BETWEEN},
@@ -71,8 +71,6 @@ static struct {
 } python;
 
 #define FIND(name) (python.name = (__typeof__(python.name))dlsym(RTLD_DEFAULT, #name))
-
-static bool has_started;
 
 static int role_of(const char *module)
 {
@@ -108,8 +106,6 @@ static enum trace_actor walk_stack(void)
         python.Py_DecRef(inner);
     }
     python.Py_DecRef(frame);
-    if (role == FINDS_PLUGINS && !has_started)
-        return TRACE_BY_FRAMEWORK;
     if (role > TRACE_BY_SUITE)
         return (enum trace_actor)role;
     return reads_source ? TRACE_BY_SOURCE_READER : TRACE_BY_SUITE;
@@ -146,11 +142,6 @@ AGENT_EXPORT int harness_uses_attach(const char *interpreter)
     harness_tracer.note(TRACE_RUNTIME, interpreter, 0);
     harness_tracer.ask_for_actor(find_actor);
     return true;
-}
-
-AGENT_EXPORT void harness_uses_end_start(void)
-{
-    has_started = true;
 }
 
 AGENT_EXPORT void harness_uses_note(int kind, const char *text, int line)

@@ -13,9 +13,9 @@ import inspect
 import os
 import sys
 from types import CodeType, FunctionType, SimpleNamespace
-from typing import Any, Iterable, Iterator
+from typing import Any, Iterable
 
-from . import bridge
+from . import bridge, variables
 from .function_runs import FunctionRuns
 
 # These look at a function's code only for its name, its place or its parameters.
@@ -60,12 +60,11 @@ class Uses:
         self._root = root.rstrip("/") + "/"
         folders = os.path.dirname(os.__file__), os.path.dirname(__file__), scratch
         self._foreign = tuple(folder + "/" for folder in folders)
-        self._runs = FunctionRuns(library)
+        self._runs = FunctionRuns(library, self._use_whole_files)
         self._paths: dict[str, bytes | None] = {}  # By the name in its code. None if not followed.
         self._functions: dict[bytes, list[CodeType]] = {}
         self._mentions: dict[bytes, set[str]] | None = {}  # Only until the tests are collected.
         self._private: dict[bytes, str] = {}
-        self._is_copy = False
 
     def start(self) -> None:
         handlers = {
@@ -78,7 +77,7 @@ class Uses:
             if event in handlers:
                 handlers[event](arguments)
 
-        self._watch_environment()
+        variables.watch(self._library.note)
         sys.meta_path.append(self)  # Here it hears only of what no other finder has.
         os.register_at_fork(after_in_child=self._on_fork)
         atexit.register(self.note_functions)
@@ -104,7 +103,6 @@ class Uses:
         if self in sys.meta_path:
             sys.meta_path.remove(self)
         sys.meta_path.insert(0, self)
-        self._library.end_start()
 
     def see_module(self, name: str) -> None:
         if path := self._paths.get(name):
@@ -131,7 +129,7 @@ class Uses:
 
     def _on_exec(self, arguments: tuple[Any, ...]) -> None:
         code = arguments[0]
-        if not isinstance(code, CodeType) or code.co_name != "<module>" or self._is_copy:
+        if not isinstance(code, CodeType) or code.co_name != "<module>":
             return
         path = self._whole_path_if_followed(code.co_filename)
         # Other code may have made its own text and only borrowed the file's name.
@@ -172,29 +170,17 @@ class Uses:
     def _on_fork(self) -> None:
         """A test's own fork may be killed before its counters are read."""
         if self._runs.are_counted and _package_of_caller(1) != "_harness":
-            self._is_copy = True
-            for path in self._functions:
-                self._library.note_path(bridge.TRACE_READ, path)
+            self._use_whole_files()
 
-    def _watch_environment(self) -> None:
-        note = self._library.note
-
-        class Variables(dict):  # type: ignore[type-arg]
-            def __getitem__(self, name: bytes) -> Any:
-                note(bridge.TRACE_VARIABLE, name, 0)
-                return super().__getitem__(name)
-
-            def __iter__(self) -> Iterator[bytes]:
-                note(bridge.TRACE_ENVIRONMENT, b"", 0)
-                return super().__iter__()
-
-        environment: Any = os.environ
-        environment._data = os.environb._data = Variables(environment._data)  # type: ignore
+    def _use_whole_files(self) -> None:
+        self._runs.are_seen = False
+        for path in self._functions:
+            self._library.note_path(bridge.TRACE_READ, path)
 
 
 def start(agent_path: str, root: str, scratch: str) -> Uses | None:
     whole = ctypes.PyDLL(agent_path)
-    names = "attach end_start note note_path watch_counter read_counters".split()
+    names = "attach note note_path watch_counter read_counters".split()
     library = SimpleNamespace(**{name: whole["harness_uses_" + name] for name in names})
     if not library.attach(_fsencode(os.readlink("/proc/self/exe"))):
         return None

@@ -46,7 +46,10 @@ enum trace_actor {
     TRACE_BY_SUITE,
     TRACE_BY_IMPORT,
     TRACE_BY_FRAMEWORK,
-    TRACE_BY_SOURCE_READER /* For the suite, which looks only to check its copy of the text. */
+    /* These two keep a copy of what they have read, and later only look whether that still holds.
+     */
+    TRACE_BY_SOURCE_READER,
+    TRACE_BY_PACKAGE_FINDER /* The value of its TRACE_LIST has only the names of packages. */
 };
 
 /* The text follows, with a NUL and padding to a multiple of 8. */

@@ -99,9 +99,10 @@ static bool may_be_module(const struct dirent64 *entry)
 
 struct listing observe_listing(const char *path)
 {
+    static const char *const of_packages[] = {".dist-info", ".egg-info", NULL};
     _Alignas(struct dirent64) char entries[2048];
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct listing listing = {folder >= 0, folder >= 0};
+    struct listing listing = {folder >= 0, folder >= 0, folder >= 0};
     for (ssize_t size; folder >= 0 && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
         for (ssize_t offset = 0; offset < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
@@ -112,6 +113,7 @@ struct listing observe_listing(const char *path)
             uint64_t hash = observe_hash(entry->d_name, entry->d_type == DT_DIR);
             listing.names += hash;
             listing.modules += may_be_module(entry) ? hash : 0;
+            listing.packages += has_extension(entry->d_name, of_packages) ? hash : 0;
         }
     }
     if (folder >= 0)

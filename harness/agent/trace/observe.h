@@ -20,8 +20,9 @@ struct look {
 struct look observe_look(const char *path);
 
 struct listing {
-    uint64_t names;   /* Without those of caches and by-products. */
-    uint64_t modules; /* Only those that could be imported, or collected by default. */
+    uint64_t names;    /* Without those of caches and by-products. */
+    uint64_t modules;  /* Only those that could be imported, or collected by default. */
+    uint64_t packages; /* Only those that describe an installed package of Python's. */
 };
 
 struct listing observe_listing(const char *path);

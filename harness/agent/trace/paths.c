@@ -162,7 +162,7 @@ static void note_whole(enum trace_kind kind, enum trace_actor actor, const char 
         note.other = look.presence;
     } else if (kind == TRACE_LIST) {
         struct listing listing = observe_listing(whole);
-        note.value = listing.names;
+        note.value = actor == TRACE_BY_PACKAGE_FINDER ? listing.packages : listing.names;
         note.other = listing.modules;
     }
     notes_append(note, whole);
@@ -182,6 +182,8 @@ static void note_use(enum trace_kind kind, char whole[PATH_MAX])
         actor = TRACE_BY_SUITE;
         kind = kind == TRACE_LOOK ? TRACE_READ : kind;
     }
+    if (actor == TRACE_BY_PACKAGE_FINDER && kind == TRACE_LOOK)
+        note_whole(TRACE_LIST, actor, whole);
     if (!observe_is_by_product(whole) || (kind == TRACE_READ && actor == TRACE_BY_SUITE))
         note_whole(kind, actor, whole);
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
+import zlib
 from typing import Any, Generator, NamedTuple
 
 import pytest
@@ -26,6 +27,12 @@ def path_from(root: str, path: str) -> str:
 def skip_reason(report: Any) -> str:
     reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
     return str(reason).replace("Skipped: ", "", 1)
+
+
+def _traits_of(item: pytest.Item) -> int:
+    """A hook may hand these out by what else was collected."""
+    marks = {mark.name for mark in item.iter_markers()}
+    return zlib.crc32(ascii([sorted(marks), sorted(getattr(item, "fixturenames", ()))]).encode())
 
 
 class CollectedTest(NamedTuple):
@@ -146,6 +153,8 @@ class Listing:
                     job.record(bridge.RECORD_NEEDS_STEP, value=numbers[steps[-1]])
                 if group := group_of(item, self._distribution):
                     job.record(bridge.RECORD_WORKER_GROUP, text=group)
+                if job.is_traced:
+                    job.record(bridge.RECORD_TRAITS, value=_traits_of(item))
                 if unsteady and unsteady.has_unsteady_id(item):
                     job.record(bridge.RECORD_UNSTEADY_ID)
         job.record(bridge.RECORD_LIST_END)
