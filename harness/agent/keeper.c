@@ -34,8 +34,7 @@ static int replace_process(char *const *environment, void *job)
 
 static _Noreturn void execute(struct agent_job *job)
 {
-    char found[PATH_MAX];
-    launch_traced(AT_FDCWD, launch_search(job->argv[0], found), environ, replace_process, job);
+    launch_traced_on_path(job->argv[0], environ, replace_process, job);
     job->header->start_errno = errno;
     _exit(127);
 }

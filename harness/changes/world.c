@@ -25,10 +25,10 @@ enum {
 
 static const char *const unsteady_variables[] = {
     /* Of a shell or a terminal. */
-    "_", "OLDPWD", "PWD", "SHLVL", "HOSTNAME", "SSH_*", "TMUX*", "STY", "WINDOW", "WINDOWID",
-    "*_SESSION_*", "XDG_VTNR", "XAUTHORITY", "GPG_TTY", "GNOME_TERMINAL_*", "KONSOLE_*", "KITTY_*",
-    "WEZTERM_*", "ALACRITTY_*", "VSCODE_*", "WSL_INTEROP", "INVOCATION_ID", "JOURNAL_STREAM",
-    "SYSTEMD_EXEC_PID", "MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKE_TERM*",
+    "_", "OLDPWD", "PWD", "SHLVL", "HOSTNAME", "TERM*", "COLORTERM", "SSH_*", "TMUX*", "STY",
+    "WINDOW", "WINDOWID", "*_SESSION_*", "XDG_VTNR", "XAUTHORITY", "GPG_TTY", "GNOME_TERMINAL_*",
+    "KONSOLE_*", "KITTY_*", "WEZTERM_*", "ALACRITTY_*", "VSCODE_*", "WSL_INTEROP", "INVOCATION_ID",
+    "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKE_TERM*",
     /* Of a CI system. */
     "GITHUB_*", "RUNNER_*", "ACTIONS_*", "CI_*", "GITLAB_*", "BUILDKITE_*", "CIRCLE_*", "JENKINS_*",
     "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG", "BUILD_URL", "EXECUTOR_NUMBER", "GIT_COMMIT",
@@ -184,7 +184,7 @@ const struct string_list *world_unsteady_variables_in(struct world *world, const
     for (const char *at = buffer_text(&text); (at = strpbrk(at, letters));) {
         AUTO_FREE char *word = xstrndup(at, strspn(at, letters));
         at += strlen(word);
-        if (strchr(word + 1, '_') && text_matches_any_glob(word, unsteady_variables) &&
+        if (strlen(word) > 1 && text_matches_any_glob(word, unsteady_variables) &&
             !string_list_has(&file->unsteady_variables, word))
             string_list_add(&file->unsteady_variables, word);
     }

@@ -26,6 +26,21 @@ static const char *const far_folders[] = {
     "/",     "/tmp",  "/var/tmp", "/dev*",       "/etc*",         "/bin", "/sbin",
     "/lib*", "/usr*", "/run*",    "*-packages*", "*/lib/python*", NULL};
 
+static bool is_within_any(const struct string_list *tops, const char *path)
+{
+    for (size_t i = 0; i < tops->count; i++)
+        if (path_is_within(tops->items[i], path))
+            return true;
+    return false;
+}
+
+/* Of a build's own files, only these two matter. They tell that it was configured anew. */
+static bool is_output(const struct folders *folders, const char *path)
+{
+    return is_within_any(&folders->outputs, path) && !text_equals(path_name(path), "Makefile") &&
+           !text_equals(path_name(path), "build.ninja");
+}
+
 static void hear(uv_fs_event_t *event, const char *name, int events, int status)
 {
     struct folder_watch *watch = (struct folder_watch *)event;
@@ -34,7 +49,7 @@ static void hear(uv_fs_event_t *event, const char *name, int events, int status)
     (void)status;
     /* libuv gives a folder's own name when that is removed, after which the watch is dead. */
     watch->is_gone |= events & UV_RENAME && text_equals(path_name(path), path_name(watch->path));
-    if (observe_is_in_cache(path) || observe_is_by_product(path))
+    if (observe_is_in_cache(path) || observe_is_by_product(path) || is_output(folders, path))
         return;
     if (map_get(&folders->used, path) ||
         (watch->is_in_tree && !text_matches_any_glob(path_name(path), side_files)))
@@ -44,14 +59,6 @@ static void hear(uv_fs_event_t *event, const char *name, int events, int status)
 static void free_handle(uv_handle_t *handle)
 {
     free(handle);
-}
-
-static bool is_within_any(const struct string_list *tops, const char *path)
-{
-    for (size_t i = 0; i < tops->count; i++)
-        if (path_is_within(tops->items[i], path))
-            return true;
-    return false;
 }
 
 /* Returns whether it is new. */
@@ -92,8 +99,13 @@ static void add_build(struct folders *folders, const char *top)
     string_list_add(&folders->builds, top);
     AUTO_FREE char *given = build_system_sources(build_system_at_top(top), top);
     AUTO_FREE char *sources = given ? realpath(given, NULL) : NULL;
-    if (sources && !path_is_within(top, sources))
+    if (sources && !path_is_within(top, sources)) {
+        AUTO_FREE char *of_make = path_join(top, "Makefile"),
+                       *of_ninja = path_join(top, "build.ninja");
         string_list_add(&folders->outputs, top);
+        folders_add_used(folders, of_make);
+        folders_add_used(folders, of_ninja);
+    }
     add_tree(folders, sources ? sources : top);
 }
 
@@ -108,7 +120,10 @@ void folders_add_tree(struct folders *folders, const char *path)
 
 void folders_add_used(struct folders *folders, const char *path)
 {
-    AUTO_FREE char *given = path_normalise(path), *real = realpath(path, NULL);
+    AUTO_FREE char *given = path_normalise(path);
+    if (map_get(&folders->used, given))
+        return;
+    AUTO_FREE char *real = realpath(path, NULL);
     if (real && !text_equals(real, given) && !map_get(&folders->used, real))
         folders_add_used(folders, real);
     /* If its folder is missing, the making of that is all that will be heard. */
@@ -116,6 +131,8 @@ void folders_add_used(struct folders *folders, const char *path)
         char *kept = xstrdup(given);
         map_put(&folders->used, kept, kept);
         slash = strrchr(given, '/');
+        if (build_system_at_top(given))
+            add_build(folders, given);
     }
 }
 
@@ -152,13 +169,10 @@ static bool watch_folder_of_used(struct folders *folders, const char *path)
     AUTO_FREE char *folder = path_folder(path);
     const struct folder_watch *known = map_get(&folders->watches, folder);
     if ((known && known->is_wanted) || text_matches_any_glob(folder, far_folders) ||
-        text_equals(folder, file_temporary_folder()) || is_within_any(&folders->outputs, folder) ||
+        text_equals(folder, file_temporary_folder()) || is_output(folders, path) ||
         !path_is_folder(folder))
         return false;
-    AUTO_FREE char *top = known ? NULL : build_system_top_above(folder);
-    if (top)
-        add_build(folders, top);
-    return !is_within_any(&folders->outputs, folder) && watch_folder(folders, folder, false);
+    return watch_folder(folders, folder, false);
 }
 
 static void drop_unwanted(struct folders *folders)

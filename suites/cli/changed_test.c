@@ -69,11 +69,12 @@ Test(changed, a_test_in_doubt_always_runs)
     prepare("mkdir doubt && mkfifo doubt/pipe && echo >doubt/own_input");
     record_uses("--filter 'doubt/*' " WAYS);
     for (int round = 0; round < 2; round++) {
-        struct run run = assert_runs("--filter 'doubt/*' " WAYS,
-                                     "doubt/appends doubt/own_input doubt/pipe doubt/socket");
+        struct run run =
+            assert_runs("--filter 'doubt/*' " WAYS,
+                        "doubt/appends doubt/deep_library doubt/own_input doubt/pipe doubt/socket");
         assert_contains(run.out, "ran because it uses a socket");
         assert_contains(run.out, "ran because doubt/own_input changed while the test last ran");
-        assert_contains(run.out, "--changed will always run 2 tests");
+        assert_contains(run.out, "--changed will always run 3 tests");
     }
 }
 

@@ -182,7 +182,7 @@ TRACE(int, renameat, (int old_at, const char *old, int at, const char *path),
       (old_at, old, at, path), note_rename(old_at, old, at, path))
 TRACE(int, renameat2, (int old_at, const char *old, int at, const char *path, unsigned flags),
       (old_at, old, at, path, flags), note_rename(old_at, old, at, path))
-
-/* What is read through a new link is not the test's own work, so that is no TRACE_MADE. */
-TRACE(int, symlink, (const char *old, const char *path), (old, path), LOOK(AT_FDCWD, path))
-TRACE(int, symlinkat, (const char *old, int at, const char *path), (old, at, path), LOOK(at, path))
+TRACE(int, symlink, (const char *old, const char *path), (old, path),
+      paths_note_new_link(AT_FDCWD, path))
+TRACE(int, symlinkat, (const char *old, int at, const char *path), (old, at, path),
+      paths_note_new_link(at, path))

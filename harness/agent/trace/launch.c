@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,7 +23,8 @@
 enum {
     HEAD_BYTES = 256,
     MOST_INTERPRETERS = 5,
-    MOST_ADDED = 5
+    MOST_ADDED = 5,
+    MOST_ON_STACK = 2048
 };
 
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -158,35 +160,55 @@ int launch_traced(int at, const char *path, char *const *environment, launch_fun
     errno = saved_errno;
     if (!is_traced)
         return start(environment, context);
-    char room[room_to_add(environment)], *traced[count_of(environment) + MOST_ADDED];
-    add_tracer(environment, true, room, traced);
+    /* The stack may be small. But what a child of vfork maps stays in its parent, so that is only
+     * for a large environment. */
+    size_t slots = count_of(environment) + MOST_ADDED;
+    size_t bytes = slots * sizeof(char *) + room_to_add(environment);
+    char *on_stack[bytes > MOST_ON_STACK ? 1 : bytes / sizeof(char *) + 1];
+    char **traced = bytes > MOST_ON_STACK ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                                          : on_stack;
+    if (traced != MAP_FAILED)
+        add_tracer(environment, true, (char *)(traced + slots), traced);
     await(1);
-    int result = start(traced, context);
+    int result = start(traced == MAP_FAILED ? environment : traced, context);
     if (result != 0)
         await(-1);
+    if (traced != on_stack && traced != MAP_FAILED)
+        munmap(traced, bytes);
     return result;
 }
 
-const char *launch_search(const char *name, char found[PATH_MAX])
+/* Looks along PATH as execvp does. */
+static bool search(const char *name, const char *rest, char *found)
 {
-    if (!notes_header() || !name || strchr(name, '/'))
-        return name;
-    const char *rest = look_up(environ, "PATH=");
-    int saved_errno = errno;
     bool is_found = false;
     notes_add(TRACE_VARIABLE, "PATH", 0);
-    rest = rest ? rest : "/bin:/usr/bin";
     for (size_t size; !is_found && rest; rest = rest[size] ? rest + size + 1 : NULL) {
         struct stat status;
         size = strcspn(rest, ":");
-        if (size + 1 + strlen(name) >= PATH_MAX)
-            continue;
         stpcpy(stpcpy(mempcpy(found, rest, size), size > 0 ? "/" : ""), name);
         paths_note(TRACE_LOOK, AT_FDCWD, found);
         is_found = access(found, X_OK) == 0 && stat(found, &status) == 0 && S_ISREG(status.st_mode);
     }
+    return is_found;
+}
+
+int launch_traced_on_path(const char *name, char *const *environment, launch_function *start,
+                          void *context)
+{
+    if (!notes_header() || !name || strchr(name, '/'))
+        return launch_traced(AT_FDCWD, name, environment, start, context);
+    const char *folders = look_up(environ, "PATH=");
+    int saved_errno = errno;
+    size_t longest = 0;
+    folders = folders ? folders : "/bin:/usr/bin";
+    for (const char *rest = folders; *rest; rest++)
+        longest = strcspn(rest, ":") > longest ? strcspn(rest, ":") : longest;
+    char found[longest + 1 + strlen(name) + 1];
+    bool is_found = search(name, folders, found);
     errno = saved_errno;
-    return is_found ? found : name;
+    return launch_traced(AT_FDCWD, is_found ? found : name, environment, start, context);
 }
 
 static char *add_quoted(char *end, const char *text)

@@ -2,9 +2,6 @@
  * but the last two. */
 #pragma once
 
-#include <limits.h>
-#include <stdbool.h>
-
 /* Returns 0 if the program has started, as posix_spawn does. */
 typedef int launch_function(char *const *environment, void *context);
 
@@ -13,9 +10,9 @@ typedef int launch_function(char *const *environment, void *context);
 int launch_traced(int at, const char *path, char *const *environment, launch_function *start,
                   void *context);
 
-/* Looks along PATH as execvp does, and notes that. Returns `name` if it has a slash or is not
- * found. */
-const char *launch_search(const char *name, char found[PATH_MAX]);
+/* The same for a `start` that looks for the program as execvp does. */
+int launch_traced_on_path(const char *name, char *const *environment, launch_function *start,
+                          void *context);
 
 /* For system and popen, which take no environment: a command that starts a traced shell for this
  * one. The caller frees it. NULL if the command has to run as it is. */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* "INODE:PATH" of the log. The tracer takes this out of the environment, with the others that load
@@ -62,7 +63,7 @@ struct trace_note {
 struct trace_header {
     uint64_t claimed_bytes; /* Of notes. It is more than there is room for if one did not fit. */
     int32_t awaited;        /* Programs that were started, less those that have opened the log. */
-    uint32_t has_begun;
+    bool has_begun, has_made_link;
     char tracer[PATH_MAX];  /* The library to preload. */
     char scratch[PATH_MAX]; /* What is below this folder is the run's own, and is not noted. */
 };

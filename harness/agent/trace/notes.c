@@ -35,6 +35,7 @@ static int open_log(const char *setting, struct stat *status)
 bool notes_open(const char *setting)
 {
     struct stat status;
+    bool has_made_link = current.header && current.header->has_made_link;
     if (current.header)
         munmap(current.header, current.bytes);
     current.header = NULL;
@@ -49,6 +50,8 @@ bool notes_open(const char *setting)
     stpcpy(current.setting, setting);
     current.header = memory;
     current.header->has_begun = true;
+    if (has_made_link)
+        current.header->has_made_link = true;
     return true;
 }
 

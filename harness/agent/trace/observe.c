@@ -2,12 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    LONGEST_LINK = 1024
-};
 
 static uint64_t mix(uint64_t state, uint64_t number)
 {
@@ -30,6 +27,14 @@ uint64_t observe_stamp(const struct stat *status)
     return mix(mix(stamp, (uint64_t)status->st_mtim.tv_sec), (uint64_t)status->st_mtim.tv_nsec) | 1;
 }
 
+static uint64_t hash_link(const char *path, size_t length)
+{
+    char target[length % PATH_MAX + 1];
+    ssize_t size = readlink(path, target, sizeof target - 1);
+    target[size < 0 ? 0 : size] = '\0';
+    return observe_hash(target, 0);
+}
+
 struct look observe_look(const char *path)
 {
     struct stat status;
@@ -37,14 +42,13 @@ struct look observe_look(const char *path)
     if (lstat(path, &status) < 0)
         return (struct look){0};
     if (S_ISLNK(status.st_mode)) {
-        char target[LONGEST_LINK] = "";
-        of_link = readlink(path, target, sizeof target - 1) < 0 ? 1 : observe_hash(target, 0);
+        of_link = hash_link(path, (size_t)status.st_size);
         if (stat(path, &status) < 0)
             return (struct look){of_link, of_link};
     }
     uint64_t presence = mix(of_link, status.st_mode & (S_IFMT | S_IRWXU));
-    return (struct look){presence,
-                         mix(presence, S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0)};
+    uint64_t size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    return (struct look){presence, mix(mix(presence, size), status.st_mode & ACCESSPERMS)};
 }
 
 static bool starts_with(const char *text, const char *start)

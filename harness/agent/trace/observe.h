@@ -14,7 +14,7 @@ uint64_t observe_stamp(const struct stat *status);
 
 struct look {
     uint64_t presence; /* Its type, its owner's rights, and where a link leads. */
-    uint64_t whole;    /* Also its size. */
+    uint64_t whole;    /* Also its size, and the rights of others. */
 };
 
 struct look observe_look(const char *path);

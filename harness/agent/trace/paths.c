@@ -26,6 +26,33 @@ void paths_set_bytecode_folder(const char *folder)
         *last-- = '\0';
 }
 
+/* A caller may have a stack of one page, as the child of a death test does. */
+static struct {
+    uint64_t taken;
+    char paths[64][PATH_MAX];
+} room;
+
+/* NULL if there is no log. */
+static char *take_room(void)
+{
+    for (size_t i = 0; notes_header() && i < sizeof room.paths / sizeof *room.paths; i++) {
+        uint64_t bit = UINT64_C(1) << i;
+        if (!(__atomic_fetch_or(&room.taken, bit, __ATOMIC_ACQUIRE) & bit))
+            return room.paths[i];
+    }
+    notes_add_doubt("uses files from", "too many threads at once");
+    return NULL;
+}
+
+static void return_room(char **path)
+{
+    if (*path)
+        __atomic_fetch_and(&room.taken, ~(UINT64_C(1) << (*path - room.paths[0]) / PATH_MAX),
+                           __ATOMIC_RELEASE);
+}
+
+#define PATH_ROOM(name) __attribute__((cleanup(return_room))) char *name = take_room()
+
 static bool is_within(const char *folder, const char *path)
 {
     size_t length = strlen(folder);
@@ -86,11 +113,11 @@ static bool is_of_kernel(const char *path)
 }
 
 /* Returns false if there is nothing to note about the path. */
-static bool make_whole(int at, const char *path, char whole[PATH_MAX])
+static bool make_whole(int at, const char *path, bool follows_links, char *whole)
 {
-    whole[0] = '\0';
-    if (!notes_header() || !path || (!path[0] && at == AT_FDCWD))
+    if (!whole || !path || (!path[0] && at == AT_FDCWD))
         return false;
+    whole[0] = '\0';
     if (path[0] != '/' &&
         !(at == AT_FDCWD ? getcwd(whole, PATH_MAX) != NULL : name_descriptor(at, whole)))
         return false;
@@ -98,7 +125,7 @@ static bool make_whole(int at, const char *path, char whole[PATH_MAX])
         notes_add_doubt("uses", "a path that is too long");
         return false;
     }
-    if (is_within(notes_header()->scratch, whole))
+    if (follows_links || is_within(notes_header()->scratch, whole))
         follow_links(whole);
     return !is_within(notes_header()->scratch, whole) && !is_of_kernel(whole);
 }
@@ -190,8 +217,12 @@ static void note_use(enum trace_kind kind, char whole[PATH_MAX])
 
 void paths_note(enum trace_kind kind, int at, const char *path)
 {
-    char whole[PATH_MAX];
-    if (make_whole(at, path, whole))
+    PATH_ROOM(whole);
+    if (make_whole(at, path, false, whole))
+        note_use(kind, whole);
+    /* What is in a folder that the test made counts as its own work, unless a link leads there. */
+    if (whole && notes_header()->has_made_link && kind <= TRACE_LIST &&
+        make_whole(at, path, true, whole))
         note_use(kind, whole);
 }
 
@@ -205,17 +236,26 @@ static void note_write(enum trace_kind kind, char whole[PATH_MAX])
 
 void paths_note_creation(int at, const char *path)
 {
-    char whole[PATH_MAX];
-    if (!make_whole(at, path, whole) || is_in_cache(whole) || observe_is_by_product(whole))
+    PATH_ROOM(whole);
+    if (!make_whole(at, path, false, whole) || is_in_cache(whole) || observe_is_by_product(whole))
         return;
     note_use(TRACE_LOOK, whole);
     if (observe_look(whole).presence == 0)
         note_write(TRACE_MADE, whole);
 }
 
+void paths_note_new_link(int at, const char *path)
+{
+    PATH_ROOM(whole);
+    if (!make_whole(at, path, false, whole))
+        return;
+    note_use(TRACE_LOOK, whole);
+    notes_header()->has_made_link = true;
+}
+
 void paths_note_open(int at, const char *path, int flags)
 {
-    char whole[PATH_MAX];
+    PATH_ROOM(whole);
     int access = flags & O_ACCMODE;
     if (flags & (O_PATH | O_DIRECTORY)) { /* O_TMPFILE has the second too. */
         paths_note(TRACE_LOOK, at, path);
@@ -223,7 +263,7 @@ void paths_note_open(int at, const char *path, int flags)
         paths_note_creation(at, path);
     } else if (access == O_RDONLY) {
         paths_note(TRACE_READ, at, path);
-    } else if (make_whole(at, path, whole) && !is_in_cache(whole) &&
+    } else if (make_whole(at, path, false, whole) && !is_in_cache(whole) &&
                !observe_is_by_product(whole)) {
         if (access == O_RDWR && !(flags & O_TRUNC))
             note_use(TRACE_READ, whole);

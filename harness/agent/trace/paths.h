@@ -15,6 +15,9 @@ void paths_note_open(int at, const char *path, int flags);
 /* For a call that fails if the path exists. */
 void paths_note_creation(int at, const char *path);
 
+/* For a symbolic link that is about to be made. */
+void paths_note_new_link(int at, const char *path);
+
 /* Until this is called, every use is TRACE_BY_SUITE. */
 void paths_ask_for_actor(enum trace_actor (*find_actor)(void));
 

@@ -61,8 +61,10 @@ const struct tracer harness_tracer = {notes_open, libraries_note_new,  notes_add
 #define OPTIMISED __attribute__((optimize("O2", "optimize-sibling-calls")))
 #endif
 
-static void note_opening(const char *name, const void *caller)
+static void note_opening(const char *name, int flags, const void *caller)
 {
+    if (flags & RTLD_DEEPBIND && name) /* That library's calls go straight to libc. */
+        NOTING(notes_add_doubt("uses RTLD_DEEPBIND for", name));
     NOTING(libraries_note_opening(name, caller));
 }
 
@@ -70,7 +72,7 @@ DECLARE_NEXT(dlopen);
 OPTIMISED AGENT_EXPORT void *traced_dlopen(const char *name, int flags) __asm__("dlopen");
 OPTIMISED void *traced_dlopen(const char *name, int flags)
 {
-    note_opening(name, __builtin_return_address(0));
+    note_opening(name, flags, __builtin_return_address(0));
     RETURN_BY_JUMP NEXT(dlopen)(name, flags);
 }
 

@@ -46,10 +46,9 @@ static int call_spawn(char *const *environment, void *context)
 static int launch(launch_function *call, struct start start, char *const *environment,
                   bool searches)
 {
-    char found[PATH_MAX];
     NOTING((void)0); /* This opens the log, or notes the latest libraries. */
-    return launch_traced(AT_FDCWD, searches ? launch_search(start.name, found) : start.name,
-                         environment, call, &start);
+    return searches ? launch_traced_on_path(start.name, environment, call, &start)
+                    : launch_traced(AT_FDCWD, start.name, environment, call, &start);
 }
 
 DECLARE_NEXT(execve);
