@@ -27,10 +27,12 @@ static bool is_allocator(const char *name)
     return strstr(name, "alloc") || strstr(name, "memalign") || strcmp(name, "free") == 0;
 }
 
-static bool is_plain_question(const char *name)
+/* MemorySanitizer would take what the agent has written for a message as uninitialised. */
+static bool is_hidden_from_sanitizer(const char *name)
 {
-    return strcmp(name, "clock_gettime") == 0 || strcmp(name, "getpid") == 0 ||
-           strcmp(name, "getppid") == 0 || strcmp(name, "gettid") == 0;
+    return strcmp(name, "sendmsg") == 0 || strcmp(name, "clock_gettime") == 0 ||
+           strcmp(name, "getpid") == 0 || strcmp(name, "getppid") == 0 ||
+           strcmp(name, "gettid") == 0;
 }
 
 /* The runner compares the agent's times with its own, so what is preloaded into both applies. */
@@ -48,7 +50,7 @@ static void bind_all(const struct binding *binding, const Elf64_Rela *relocation
         const char *name = binding->names + symbol->st_name;
         void **slot = (void **)(binding->base + relocations[i].r_offset);
         if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || relocations[i].r_addend != 0 ||
-            is_allocator(name) || (binding->keeps_most && !is_plain_question(name)))
+            is_allocator(name) || (binding->keeps_most && !is_hidden_from_sanitizer(name)))
             continue;
         void *real = dlsym(binding->libc, name);
         if (real && real != *slot && !is_from_runner_preload(binding, *slot))

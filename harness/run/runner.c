@@ -407,6 +407,7 @@ void runner_free(struct runner *runner)
         if (!runner->sessions.items[i]->program)
             session_dismiss_spare(runner->sessions.items[i]);
         session_abandon(runner->sessions.items[i]);
+        salvage_release(&runner->sessions.items[i]->salvage);
         buffer_release(&runner->sessions.items[i]->tear_down_errors);
     }
     for (free_idle_sessions(runner); runner->sessions.count > 0 && clock_now_us() < deadline_us;

@@ -37,7 +37,8 @@ static bool is_within_any(const struct string_list *tops, const char *path)
 /* Of a build's own files, only these two matter. They tell that it was configured anew. */
 static bool is_output(const struct folders *folders, const char *path)
 {
-    return is_within_any(&folders->outputs, path) && !text_equals(path_name(path), "Makefile") &&
+    return is_within_any(&folders->outputs, path) && !string_list_has(&folders->outputs, path) &&
+           !text_equals(path_name(path), "Makefile") &&
            !text_equals(path_name(path), "build.ninja");
 }
 

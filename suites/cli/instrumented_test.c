@@ -21,7 +21,10 @@ static void build(const char *compiler, const char *flags)
 
 static void expect_only_failure(const char *name, const char *finding)
 {
-    struct run run = harness("--filter 'clean/*' --test %s suite", name);
+    struct run run = harness("--changed --filter 'clean/*' --test %s suite", name);
+    assert_contains(text_of(test_named(&run, name), "message"), finding);
+    assert_contains(harness("--changed --filter 'clean/*' suite").out, "left out 2 tests");
+    run = harness("--filter 'clean/*' --test %s suite", name);
     assert_exit(run, 1);
     assert_contains(text_of(test_named(&run, name), "message"), finding);
     assert_contains(text_of(test_named(&run, name), "output"), "instrumented.c");
@@ -72,7 +75,8 @@ Test(instrumented, gcov_counts_equal_those_of_a_plain_run)
 {
     static const char *const commands[] = {"./suite --filter 'clean/*'",
                                            "harness --filter 'clean/*' suite",
-                                           "harness --isolate exec --filter 'clean/*' suite"};
+                                           "harness --isolate exec --filter 'clean/*' suite",
+                                           "harness --changed --filter 'clean/*' suite"};
     build("gcc", "--coverage");
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
         struct run run =
@@ -80,6 +84,7 @@ Test(instrumented, gcov_counts_equal_those_of_a_plain_run)
                   commands[i]);
         cr_expect_str_eq(run.out, "5:\n", "%s: %s%s", commands[i], run.out, run.err);
     }
+    assert_contains(harness("--changed --filter 'clean/*' suite").out, "left out 2 tests");
 }
 
 Test(instrumented, llvm_counts_are_whole)
@@ -109,4 +114,17 @@ Test(instrumented, a_leak_fails_its_own_googletest_test)
     struct run run = harness("suite");
     assert_status(run, "a.leaks", "failed");
     assert_contains(run.out, "1 passed, 1 failed, 0 skipped");
+}
+
+Test(instrumented, memory_sanitizer_takes_no_offence_at_the_agent)
+{
+    require("command -v clang && pkg-config cmocka", "clang and cmocka");
+    write_file("unit.c", "#include <setjmp.h>\n#include <stdarg.h>\n#include <stddef.h>\n"
+                         "#include <stdint.h>\n#include <cmocka.h>\nvoid a(void **state) {}\n"
+                         "int main(void) { struct CMUnitTest tests[] = {cmocka_unit_test(a), "
+                         "cmocka_unit_test(a)};\nreturn cmocka_run_group_tests(tests, 0, 0); }\n");
+    prepare("clang -fsanitize=memory -o unit unit.c -lcmocka");
+    assert_exit(harness("-j1 unit"), 0);
+    assert_exit(harness("-j1 --changed unit"), 0);
+    assert_contains(harness("--changed unit").out, "left out 2 tests");
 }

@@ -188,5 +188,11 @@ ExtendedTest(watch, it_builds_first_and_outlasts_a_broken_build)
     assert_contains(await_run(), "error: expected");
     save_source("0");
     assert_contains(await_run(), "1 passed, 0 failed");
-    cr_expect_eq(quit_with("q"), 0);
+    prepare("rm -r build");
+    save_source("7");
+    assert_contains(await_run(), "harness: ");
+    prepare("cmake -S p -B build");
+    await("exited with status 7");
+    await("q quits");
+    cr_expect_eq(quit_with("q"), 1);
 }
