@@ -7,7 +7,8 @@ leaf=$cache/networkx/algorithms/isolate.py
 
 run_networkx() {
     local results=$PWD/results.json
-    (cd "$cache" && unprivileged harness -j2 --python /usr/bin/python3 --json "$results" "$@" networkx)
+    (cd "$cache" && unprivileged harness -j2 --root . --python /usr/bin/python3 \
+        --json "$results" "$@" networkx)
 }
 
 without_record() {
