@@ -16,7 +16,7 @@ without_record() {
     run_networkx "$@"
 }
 
-# The edit adds a statement to number_of_isolates, which calls no other function of its own.
+# The edit adds a statement to number_of_isolates, which no other function calls.
 after_edit() {
     sed -i 's/^    return sum(1 for v in isolates(G))/    edited = True\n&/' "$leaf"
     run_networkx --changed

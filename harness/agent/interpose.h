@@ -4,6 +4,7 @@
 #include "agent/effects_notes.h"
 #include "agent/export.h"
 #include "agent/next.h"
+#include "agent/variadic.h"
 
 #include <errno.h>
 

@@ -4,7 +4,6 @@
 #include "agent/interposers.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,12 +37,6 @@ static void note_fopen(const char *path, FILE *stream, const char *mode)
     int made = interposed_watch.making_temporary ? interposed_watch.making_temporary(path) : -1; \
     if (made >= 0)                                                                               \
     return made
-
-#define TAKE_MODE                                                                              \
-    va_list rest;                                                                              \
-    va_start(rest, flags);                                                                     \
-    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, int) : 0; \
-    va_end(rest)
 
 /* Each of these exists twice, for files with offsets of 32 and of 64 bits. */
 #define WATCH_FILES(bits, offset_type)                                                             \

@@ -7,7 +7,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -249,14 +248,6 @@ static void note_system_call(long number, long result, long a, long b, long c, l
     }
 }
 
-/* Like libc, this passes on six arguments however many there are. */
-#define TAKE_SIX                                                                 \
-    va_list rest;                                                                \
-    va_start(rest, number);                                                      \
-    long a = va_arg(rest, long), b = va_arg(rest, long), c = va_arg(rest, long); \
-    long d = va_arg(rest, long), e = va_arg(rest, long), f = va_arg(rest, long); \
-    va_end(rest);                                                                \
-    note_advice(number == SYS_madvise ? (int)c : 0)
-
-INTERPOSE(long, syscall, (long number, ...), (number, a, b, c, d, e, f), TAKE_SIX,
+INTERPOSE(long, syscall, (long number, ...), (number, a, b, c, d, e, f), TAKE_SIX;
+          note_advice(number == SYS_madvise ? (int)c : 0),
           if (result >= 0) note_system_call(number, result, a, b, c, d))

@@ -67,6 +67,11 @@ static int carry_out(const struct command_row *command, int argc, char **argv)
         command->command == COMMAND_RUN && log_driver_options_take(&argc, argv, &driver);
     if (!command_line_parse(&line, argc, argv, &error))
         return command_fail(&error);
+    if (is_driver && (line.options.only_changed || line.options.watches)) {
+        error_set(&error,
+                  "a LOG_DRIVER takes neither --changed nor --watch; give harness the folder");
+        return command_fail(&error);
+    }
     if (!is_driver && command->command & (COMMAND_RUN | COMMAND_LIST | COMMAND_HUNT))
         operands_resolve(&line.options);
     if (line.wants_help)

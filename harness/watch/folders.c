@@ -119,22 +119,37 @@ void folders_add_tree(struct folders *folders, const char *path)
     add_tree(folders, folder);
 }
 
+/* Returns whether it is new. */
+static bool keep_used(struct folders *folders, const char *path)
+{
+    char *kept = map_get(&folders->used, path) ? NULL : xstrdup(path);
+    if (kept)
+        map_put(&folders->used, kept, kept);
+    return kept != NULL;
+}
+
+/* Its folder may be replaced too. If that is missing, its making is all that will be heard. */
+static void add_folder_of(struct folders *folders, const char *path)
+{
+    AUTO_FREE char *folder = path_folder(path);
+    if (text_matches_any_glob(folder, far_folders) || !keep_used(folders, folder))
+        return;
+    AUTO_FREE char *top = build_system_top_above(folder);
+    if (top)
+        add_build(folders, top);
+    if (!path_is_folder(folder))
+        add_folder_of(folders, folder);
+}
+
 void folders_add_used(struct folders *folders, const char *path)
 {
     AUTO_FREE char *given = path_normalise(path);
-    if (map_get(&folders->used, given))
+    if (!keep_used(folders, given))
         return;
+    add_folder_of(folders, given);
     AUTO_FREE char *real = realpath(path, NULL);
-    if (real && !text_equals(real, given) && !map_get(&folders->used, real))
+    if (real)
         folders_add_used(folders, real);
-    /* If its folder is missing, the making of that is all that will be heard. */
-    for (char *slash; *given && !map_get(&folders->used, given); *slash = '\0') {
-        char *kept = xstrdup(given);
-        map_put(&folders->used, kept, kept);
-        slash = strrchr(given, '/');
-        if (build_system_at_top(given))
-            add_build(folders, given);
-    }
 }
 
 static bool is_passed_over(struct folders *folders, const FTSENT *entry)

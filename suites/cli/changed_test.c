@@ -101,6 +101,15 @@ Test(changed, content_decides_and_not_time)
     cr_expect_neq(harness("--changed b").status, 0);
 }
 
+Test(changed, any_name_of_a_file_stays_text)
+{
+    write_script("a", "cat data/*");
+    prepare("mkdir data && echo >data/$'\\xff\\n::error::\\e[2J'");
+    record_uses("a");
+    prepare("echo more | tee data/*");
+    assert_contains(assert_runs("a", "a").out, "data/\\xff\\n::error::\\x1b[2J has changed");
+}
+
 Test(changed, a_run_without_it_neither_traces_nor_records)
 {
     write_script("a", "! grep harness-trace /proc/$$/maps");

@@ -76,6 +76,12 @@ static int quit_with(const char *key)
     return terminal.run.status;
 }
 
+/* As many editors do it. A run so never sees half of it. */
+static void save(const char *path, const char *line)
+{
+    prepare("echo '%s' >new && mv new 'p/%s'", line, path);
+}
+
 static void write_two_tests(void)
 {
     write_script("p/a", "grep good a.txt");
@@ -88,19 +94,21 @@ Test(watch, a_save_runs_what_changed_and_keys_run_more)
     write_two_tests();
     start_watching("a b");
     assert_contains(await_run(), "2 passed, 0 failed");
-    prepare("cd p && echo bad >data/new && mv data/new data/b.txt");
+    save("data/b.txt", "bad");
     assert_contains(await_run(), "0 passed, 1 failed");
     /* Neither this file nor the one that the failing test writes may start a run. */
-    prepare("cd p && touch README && echo good too >a.txt");
+    save("README", "");
+    prepare("echo too >>p/a.txt");
     const char *output = await_run();
     assert_contains(output, "a.txt has changed");
     assert_contains(output, "1 passed, 1 failed");
     type("f");
     assert_contains(await_run(), "0 passed, 1 failed");
-    prepare("cd p && rm -r data && mkdir data && echo good >data/b.txt");
+    prepare("rm -r p/data && mkdir p/data");
+    save("data/b.txt", "good");
     while (!strstr(await_run(), "1 passed, 0 failed"))
         continue;
-    prepare("cd p && echo good again >data/b.txt");
+    save("data/b.txt", "good again");
     assert_contains(await_run(), "data/b.txt has changed");
     type("a");
     assert_contains(await_run(), "2 passed, 0 failed");
@@ -188,10 +196,10 @@ ExtendedTest(watch, it_builds_first_and_outlasts_a_broken_build)
     assert_contains(await_run(), "error: expected");
     save_source("0");
     assert_contains(await_run(), "1 passed, 0 failed");
-    prepare("rm -r build");
+    prepare("mv build away");
     save_source("7");
     assert_contains(await_run(), "harness: ");
-    prepare("cmake -S p -B build");
+    prepare("mv away build");
     await("exited with status 7");
     await("q quits");
     cr_expect_eq(quit_with("q"), 1);

@@ -3,6 +3,7 @@
 
 #include "agent/export.h"
 #include "agent/next.h"
+#include "agent/variadic.h"
 
 #include <errno.h>
 #include <stdbool.h>

@@ -3,7 +3,6 @@
 #include "agent/trace/paths.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,12 +18,6 @@ static void note_stream(const char *path, const char *mode)
     flags |= memchr(mode, '+', letters) ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
     paths_note_open(AT_FDCWD, path, flags | (memchr(mode, 'x', letters) ? O_EXCL : 0));
 }
-
-#define TAKE_MODE                                                                              \
-    va_list rest;                                                                              \
-    va_start(rest, flags);                                                                     \
-    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, int) : 0; \
-    va_end(rest)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 /* The name of a temporary file is known only afterwards. */
@@ -158,7 +151,10 @@ static void note_rename(int old_at, const char *old, int at, const char *path)
 {
     paths_note(TRACE_READ, old_at, old);
     paths_note(TRACE_CHANGED, old_at, old);
-    paths_note_open(at, path, O_WRONLY | O_CREAT | O_TRUNC);
+    /* What a folder holds is no more the test's own work than it was. */
+    struct stat status;
+    bool is_folder = fstatat(old_at, old, &status, 0) == 0 && S_ISDIR(status.st_mode);
+    paths_note_open(at, path, O_WRONLY | O_CREAT | (is_folder ? 0 : O_TRUNC));
 }
 
 TRACE(int, unlink, (const char *path), (path), note_removal(AT_FDCWD, path))

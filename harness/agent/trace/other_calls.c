@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <stdarg.h>
 #include <sys/ipc.h>
 #include <sys/syscall.h>
 
@@ -105,14 +104,6 @@ static void note_system_call(long number, long a, long b, long c)
         break;
     }
 }
-
-/* Like libc, this passes on six arguments however many there are. */
-#define TAKE_SIX                                                                 \
-    va_list rest;                                                                \
-    va_start(rest, number);                                                      \
-    long a = va_arg(rest, long), b = va_arg(rest, long), c = va_arg(rest, long); \
-    long d = va_arg(rest, long), e = va_arg(rest, long), f = va_arg(rest, long); \
-    va_end(rest)
 
 TRACE_WITH(long, syscall, (long number, ...), (number, a, b, c, d, e, f), TAKE_SIX,
            note_system_call(number, a, b, c))

@@ -51,7 +51,7 @@ static void return_room(char **path)
                            __ATOMIC_RELEASE);
 }
 
-#define PATH_ROOM(name) __attribute__((cleanup(return_room))) char *name = take_room()
+#define AUTO_ROOM __attribute__((cleanup(return_room)))
 
 static bool is_within(const char *folder, const char *path)
 {
@@ -217,7 +217,7 @@ static void note_use(enum trace_kind kind, char whole[PATH_MAX])
 
 void paths_note(enum trace_kind kind, int at, const char *path)
 {
-    PATH_ROOM(whole);
+    AUTO_ROOM char *whole = take_room();
     if (make_whole(at, path, false, whole))
         note_use(kind, whole);
     /* What is in a folder that the test made counts as its own work, unless a link leads there. */
@@ -236,7 +236,7 @@ static void note_write(enum trace_kind kind, char whole[PATH_MAX])
 
 void paths_note_creation(int at, const char *path)
 {
-    PATH_ROOM(whole);
+    AUTO_ROOM char *whole = take_room();
     if (!make_whole(at, path, false, whole) || is_in_cache(whole) || observe_is_by_product(whole))
         return;
     note_use(TRACE_LOOK, whole);
@@ -246,7 +246,7 @@ void paths_note_creation(int at, const char *path)
 
 void paths_note_new_link(int at, const char *path)
 {
-    PATH_ROOM(whole);
+    AUTO_ROOM char *whole = take_room();
     if (!make_whole(at, path, false, whole))
         return;
     note_use(TRACE_LOOK, whole);
@@ -255,7 +255,7 @@ void paths_note_new_link(int at, const char *path)
 
 void paths_note_open(int at, const char *path, int flags)
 {
-    PATH_ROOM(whole);
+    AUTO_ROOM char *whole = take_room();
     int access = flags & O_ACCMODE;
     if (flags & (O_PATH | O_DIRECTORY)) { /* O_TMPFILE has the second too. */
         paths_note(TRACE_LOOK, at, path);
