@@ -91,11 +91,12 @@ INTERPOSE(int, fclose, (FILE * stream), (stream),
 WATCH_STATUS()
 WATCH_STATUS(64)
 
-/* Programs built for glibc before 2.33, as conda's are, call these. dlsym cannot find libc's own.
- */
+/* Programs built for glibc before 2.33, as conda's are, call these. dlsym cannot find libc's own. A
+ * plain call of fstatat would go straight to libc, past the tracer. */
 static int old_status(int at, const char *path, void *status, int flags)
 {
-    int result = fstatat(at, path, status, flags), saved_errno = errno;
+    __typeof__(interposed_fstatat) *next = next_find(&next_fstatat);
+    int result = next(at, path, status, flags), saved_errno = errno;
     inputs_note(at, path, result == 0, WIRE_WAS_THERE);
     errno = saved_errno;
     return result;

@@ -242,6 +242,19 @@ ExtendedTest(pytest_changed, uses_beyond_a_plain_call_count)
     assert_status(run, "test_optional", "passed");
 }
 
+/* The interpreters of conda-forge look for files in this way. */
+ExtendedTest(pytest_changed, a_look_through_the_calls_of_an_old_glibc_counts)
+{
+    write_file("test_a.py",
+               "import ctypes\ndef test_it():\n"
+               "    status = ctypes.create_string_buffer(256)\n"
+               "    assert ctypes.CDLL(None)['__xstat64'](1, b'flag', status) == -1\n");
+    record_uses("");
+    assert_runs("", "");
+    prepare("touch flag");
+    assert_exit(assert_runs("", "test_it"), 1);
+}
+
 ExtendedTest(pytest_changed, bytecode_that_is_stale_leaves_the_test_due)
 {
     write_file("test_a.py", "def test_it():\n    import lib\n    assert lib.N == 1\n");
