@@ -241,6 +241,27 @@ Test(pytest_session, runs_the_command_that_reruns_a_text_doctest)
     assert_exit(shell("eval \"$(sed -n 's/^ *rerun: //p' out)\""), 1);
 }
 
+ExtendedTest(pytest_session, lets_the_garbage_collector_see_what_was_imported)
+{
+    write_file("conftest.py", "from gc import get_referrers\n");
+    write_file("test_a.py",
+               "import gc, pickle, weakref, conftest\n"
+               "class Ring:\n"
+               "    collect = gc.collect\n"
+               "    def __init__(self): self.next = self\n"
+               "rings = [Ring()]\n"
+               "def test_referrers(): assert rings in conftest.get_referrers(rings[0])\n"
+               "def test_objects(): assert any(each is rings for each in gc.get_objects())\n"
+               "def test_pickles(): assert pickle.loads(pickle.dumps(gc.collect)) is gc.collect\n"
+               "def test_collects():\n"
+               "    ring = weakref.ref(rings.pop())\n"
+               "    Ring().collect()\n"
+               "    assert ring() is None\n");
+    struct run run = harness(".");
+    assert_exit(run, 0);
+    cr_assert_eq(summary_count(&run, "passed"), 4);
+}
+
 /* The rest needs a newer pytest than Debian's. */
 
 ExtendedTest(pytest_session, fails_the_test_whose_garbage_warns)

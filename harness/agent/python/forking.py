@@ -14,6 +14,7 @@ import warnings
 import weakref
 from typing import Any, Callable
 
+from . import frozen_heap
 from .heap_layout import fill_holes
 
 _STDERR = 2
@@ -48,6 +49,7 @@ class InheritedState:
         self._seeded_state: Any = None
         self._given_folder = os.environ.get("TMPDIR")
         self._torch_threads = 0
+        frozen_heap.watch_collector()
 
     def stop_pools(self) -> None:
         if _has_threads():
@@ -84,10 +86,9 @@ class InheritedState:
 
     def prepare_server(self) -> None:
         self.prepare_layer()
-        # A collection in a child would write to, and so copy, every page of the heap.
         gc.collect()
         fill_holes()
-        gc.freeze()
+        frozen_heap.freeze()
 
     def adopt(self, getenv: Callable[[bytes], bytes | None]) -> None:
         if self._seeded_state:

@@ -3,18 +3,18 @@ such as the warning of a file that was never closed. A fork never gets that far 
 
 from __future__ import annotations
 
-import gc
 import warnings
 
 import _pytest.threadexception
 import _pytest.unraisableexception
 import pytest
 
+from ..frozen_heap import collect_thawed
+
 _CHECKS = (
     (_pytest.unraisableexception, "unraisable_exceptions", "collect_unraisable"),
     (_pytest.threadexception, "thread_exceptions", "collect_thread_exception"),
 )
-_collect = gc.collect  # A test may patch it.
 
 
 class Leftovers:
@@ -33,7 +33,7 @@ class Leftovers:
     def error(self, config: pytest.Config) -> Exception | None:
         if not self._checks:
             return None
-        _collect()
+        collect_thawed()
         try:
             for module, check in self._checks:
                 getattr(module, check)(config)
