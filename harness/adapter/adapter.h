@@ -20,6 +20,7 @@ struct ordering {
     bool follows_job;       /* Any order. Otherwise only the declared one, or its own shuffle. */
     bool repeats;           /* It can run a job's tests for several rounds. */
     bool imports_all_files; /* Its server imports every file; a new process only its tests'. */
+    bool surveys_in_forks;  /* A survey may have many tests, since each gets a fork. */
 
     /* Fills `indices` with the indices of all listed tests, in the order that the seed gives. The
      * prediction is wrong if a filter narrowed the listing. */

@@ -102,6 +102,9 @@ static void read_record(const struct wire_record *record, struct completion *com
         completion->expected_end = (struct process_end){
             record->kind == RECORD_EXPECT_SIGNAL ? END_SIGNALED : END_EXITED, record->value};
         break;
+    case RECORD_APART:
+        completion->ran_apart = true;
+        break;
     case RECORD_CAUGHT_SIGNAL:
         completion->signal = (int)record->value;
         break;

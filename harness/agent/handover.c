@@ -274,6 +274,7 @@ void handover_begin_test(struct choice *choice)
 {
     choice->has_begun = true;
     state_begin(run.job, false);
+    state_between_tests();
     handover_record(choice, RECORD_BEGIN, 0, NULL, 0);
 }
 
@@ -286,8 +287,8 @@ void handover_end_test(struct choice *choice, enum wire_outcome outcome, const c
     if (message && *message)
         handover_record(choice, RECORD_MESSAGE, 0, message, strlen(message));
     handover_record(choice, RECORD_END, outcome, NULL, 0);
-    if (++run.ended == run.job->test_count * run.job->header->rounds)
-        state_end();
+    run.ended++;
+    state_count_test();
 }
 
 void handover_fail_outside(const char *message)

@@ -162,6 +162,14 @@ bool agent_job_enter(struct agent_job *job)
     return true;
 }
 
+const char *agent_job_next_word(const struct agent_job *job, enum wire_tag tag, const char *text)
+{
+    for (char *word = (char *)text; (word = next_word(job->request, job->request_bytes, word));)
+        if (word[0] == (char)tag)
+            return word + 1;
+    return NULL;
+}
+
 bool agent_job_is_mine(const struct agent_job *job)
 {
     return job->header && job->header->pid == getpid();

@@ -29,6 +29,9 @@ void agent_job_leave(struct agent_job *job);
 /* Makes this process the job's own, and gives it the job's environment and directory. */
 bool agent_job_enter(struct agent_job *job);
 
+/* The text of the request's next word with this tag, or NULL. Start with NULL for `text`. */
+const char *agent_job_next_word(const struct agent_job *job, enum wire_tag tag, const char *text);
+
 /* Whether this is the job's own process rather than a forked copy of it. */
 bool agent_job_is_mine(const struct agent_job *job);
 

@@ -30,10 +30,8 @@ static int enter_catch_family(const struct agent_job *job, int argc, char **argv
     if (!job)
         return argc;
     report_guard_install(job);
-    if (job->header->flags & WIRE_NOTE_STATE) {
+    if (job->header->flags & WIRE_NOTE_STATE)
         atexit(state_end); /* main may end by calling exit. */
-        state_begin(job, false);
-    }
     catch_family_enter(job, argv);
     return argc;
 }

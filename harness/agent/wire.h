@@ -63,13 +63,14 @@ enum wire_flag {
     WIRE_KEEP_LEFTOVERS = 1 << 2, /* Processes left behind live until the server ends. */
     WIRE_PASS_JOB = 1 << 3,       /* The keeper leaves the job file at WIRE_AGENT_FD. */
     WIRE_TRACE_CRASH = 1 << 4,
-    WIRE_NOTE_STATE = 1 << 5,
+    WIRE_NOTE_STATE = 1 << 5, /* See state/state.h. */
     /* With one of these two the job has a channel, and may become a layer of a worker. */
     WIRE_SERVE_AT_ONCE = 1 << 6,
     WIRE_SERVE_AFTER_STEP = 1 << 7,
     WIRE_KEEP_STEP = 1 << 8, /* It shares that step whatever it did, and tears it down once. */
     WIRE_TRY_EXIT = 1 << 9,  /* A listing tries the exit handlers from before the fork. */
     WIRE_OWN_EXIT = 1 << 10, /* They passed, so a test runs them. */
+    WIRE_SURVEY = 1 << 11,   /* With WIRE_NOTE_STATE. If it has several tests, each gets a fork. */
     /* About its output. */
     WIRE_COUNT_OUTPUT = 1 << 16, /* The server keeps `output_bytes` in the header up to date. */
     WIRE_SPLIT_OUTPUT = 1 << 17, /* Standard output also goes to a file of its own. */
@@ -113,8 +114,10 @@ enum wire_tag {
     WIRE_ARGUMENT = 'a',
     WIRE_ENVIRONMENT = 'e', /* NAME=VALUE sets and NAME unsets. */
     WIRE_DIRECTORY = 'd',
-    WIRE_TRACE = 'r', /* The setting that names its log. See trace/log.h. */
-    WIRE_TEST = 't',  /* The index in the listing, a space, and the key. */
+    WIRE_TRACE = 'r',          /* The setting that names its log. See trace/log.h. */
+    WIRE_TEST = 't',           /* The index in the listing, a space, and the key. */
+    WIRE_PUT_BACK = 'p',       /* A wire_state_key, in hexadecimal. */
+    WIRE_PUT_BACK_BYTES = 'b', /* "OFFSET SIZE IS-THREAD-LOCAL LIBRARY", in hexadecimal. */
 };
 
 enum wire_record_kind {
@@ -150,11 +153,13 @@ enum wire_record_kind {
     RECORD_CAUGHT_SIGNAL, /* In a run. Value: the signal that the framework saw end the test. */
     RECORD_TRAITS, /* In a traced listing. Value: a digest of what the test listed last was given.
                     */
-    /* After a run with WIRE_NOTE_STATE, at WIRE_NO_POSITION. */
+    RECORD_APART, /* In a run. The test has a fork of its own, so no later test sees what it did. */
+    /* With WIRE_NOTE_STATE, at WIRE_NO_POSITION. */
     RECORD_STATE = 32,    /* Text: a digit for the weight, then kind, name and location with NULs
                              between them. Value: a digest of the new value. */
     RECORD_STATE_LIBRARY, /* Later lines belong to this file. Value: whether it is the program. */
     RECORD_STATE_LINE,    /* Text: struct wire_changed_line. */
+    RECORD_STATE_LIMIT,   /* Text: what a limit has kept from being compared or listed. */
     /* Kinds from here on mean something only to one runtime and its adapter. */
     RECORD_PRIVATE = 64,
 };
@@ -205,6 +210,15 @@ struct wire_record {
     uint64_t length;
     int64_t value, time_us, output_offset;
 };
+
+/* Names the change of a RECORD_STATE with this text, whatever its weight. */
+static inline uint64_t wire_state_key(const char *text, size_t length)
+{
+    uint64_t key = 0;
+    for (size_t i = 1; i < length; i++)
+        key = (key ^ (unsigned char)text[i]) * UINT64_C(0x100000001b3) + 1;
+    return key;
+}
 
 static inline uint64_t wire_padded(uint64_t bytes)
 {

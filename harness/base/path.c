@@ -72,6 +72,13 @@ bool path_is_within(const char *folder, const char *path)
     return relative[0] != '/';
 }
 
+bool path_is_installed(const char *path)
+{
+    return (path_is_within("/usr", path) && !path_is_within("/usr/src", path)) ||
+           path_is_within("/lib", path) || strstr(path, "-packages/") ||
+           strstr(path, "/lib/python3.");
+}
+
 char *path_folder(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -17,6 +17,9 @@ char *path_from(const char *root, const char *path);
 /* Whether `path` is `folder` or below it. Both are normalised. */
 bool path_is_within(const char *folder, const char *path);
 
+/* Whether it is part of the system or of an installed Python, rather than of a project. */
+bool path_is_installed(const char *path);
+
 char *path_folder(const char *path);
 const char *path_name(const char *path);
 bool path_is_folder(const char *path);

@@ -23,18 +23,6 @@ struct reading {
     bool takes_environment;
 };
 
-static const struct trace_note *next_note(const struct buffer *notes, size_t *offset)
-{
-    size_t left = notes->length - *offset;
-    const struct trace_note *note = left > sizeof *note ? (void *)(notes->data + *offset) : NULL;
-    /* A test could have overwritten the log, or have died in the middle of a note. */
-    if (!note || note->size <= sizeof *note || note->size > left || note->size % 8 != 0 ||
-        !memchr(trace_note_text(note), '\0', note->size - sizeof *note))
-        return NULL;
-    *offset += note->size;
-    return note;
-}
-
 static struct path_facts *own_facts(struct process_uses *process, const char *name)
 {
     struct path_facts *facts = map_get(&process->paths, name);
@@ -254,10 +242,12 @@ void process_uses_read(struct process_uses *process, struct knowledge *knowledge
 {
     struct reading reading = {process, knowledge, written};
     size_t offset = 0;
-    for (const struct trace_note *note; (note = next_note(&trace->notes, &offset));)
+    for (const struct trace_note *note;
+         (note = trace_next_note(trace->notes.data, trace->notes.length, &offset));)
         look_ahead(&reading, note);
     offset = 0;
-    for (const struct trace_note *note; (note = next_note(&trace->notes, &offset));)
+    for (const struct trace_note *note;
+         (note = trace_next_note(trace->notes.data, trace->notes.length, &offset));)
         read_note(&reading, note);
     if (reading.takes_environment)
         add_variables_of_scripts(&reading);

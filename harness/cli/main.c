@@ -29,9 +29,10 @@ static const struct command_row {
      "Prints the id of each test that a run would select.\n"},
     {"merge", COMMAND_MERGE, merge_command, "join the results of shards, or convert a report",
      "Usage: harness merge [OPTION...] RESULTS.json...\n"
-     "Joins the results of shards and proves that each test ran exactly once. With one file, "
-     "which\n"
-     "may be a journal from .harness/, it converts that into other reports.\n"},
+     "Joins the results of shards and proves that each test ran exactly once. It also joins the\n"
+     "findings of sharded hunts. With one file, which may be a journal from .harness/, it "
+     "converts\n"
+     "that into other reports.\n"},
     {"hunt", COMMAND_HUNT, hunt_command, "search for tests that depend on their order",
      "Usage: harness hunt [OPTION...] [--budget SECONDS] [PATH...]\n"
      "Runs the tests in many orders, and bisects each one whose verdict depends on the order.\n"},

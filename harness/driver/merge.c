@@ -22,6 +22,7 @@ struct merge {
     struct string_list problems;
     const char *path;   /* The file being read. */
     unsigned first_run; /* The index of its first run in results.runs. */
+    json_t *findings;   /* An array of the documents of that kind. */
 };
 
 static void take_run(void *context, const struct run_summary *run)
@@ -67,6 +68,11 @@ static void take_unreached(void *context, const char *program)
                        program);
 }
 
+static void take_findings(void *context, json_t *document)
+{
+    json_array_append(((struct merge *)context)->findings, document);
+}
+
 /* An earlier merge of several shards may have lacked shards that are here now, so its own verdict
  * of "incomplete" is ignored. */
 static void take_ending(struct merge *merge, const struct results_ending *ending)
@@ -84,15 +90,26 @@ static void take_ending(struct merge *merge, const struct results_ending *ending
 
 static bool read_files(struct merge *merge, const struct string_list *paths, struct error *error)
 {
-    static const struct results_visitor visitor = {take_run,   take_test,      take_suite,
-                                                   take_error, take_unreached, .note = take_note};
+    static const struct results_visitor visitor = {take_run,
+                                                   take_test,
+                                                   take_suite,
+                                                   take_error,
+                                                   take_unreached,
+                                                   .note = take_note,
+                                                   .findings = take_findings};
     for (size_t i = 0; i < paths->count; i++) {
         struct results_ending ending;
         merge->path = paths->items[i];
         merge->first_run = (unsigned)merge->results.runs.count;
         if (!results_read(merge->path, &visitor, merge, &ending, error))
             return false;
-        take_ending(merge, &ending);
+        size_t hunts = json_array_size(merge->findings);
+        if (hunts > 0 && hunts <= i)
+            return error_set(error,
+                             "%s and %s cannot be joined: one has findings, the other results",
+                             paths->items[0], merge->path);
+        if (hunts == 0)
+            take_ending(merge, &ending);
     }
     return paths->count > 0 ||
            error_set(error, "merge needs at least one results file; see --help");
@@ -188,6 +205,8 @@ static int merge_files(struct merge *merge, const struct options *options)
     struct error error;
     if (!reports_open(&merge->reports, &error) || !read_files(merge, &options->operands, &error))
         return command_fail(&error);
+    if (json_array_size(merge->findings) > 0)
+        return merge_findings(options, merge->findings, &merge->results.errors);
     prove(merge);
     console_open(&merge->console, reports_console_stream(&options->reports),
                  &(struct console_options){.verbose = options->verbose});
@@ -202,8 +221,9 @@ static int merge_files(struct merge *merge, const struct options *options)
 
 int merge_command(const struct options *options)
 {
-    struct merge merge = {options->fail_flaky, {&options->reports}};
+    struct merge merge = {options->fail_flaky, {&options->reports}, .findings = json_array()};
     int status = merge_files(&merge, options);
+    json_decref(merge.findings);
     reports_close(&merge.reports);
     console_release(&merge.console);
     results_release(&merge.results);

@@ -52,6 +52,7 @@ struct options {
     int64_t budget_us;
     const char *reset, *from;
     bool once;
+    struct string_list hidden;
 
     /* replay */
     struct string_list sizes;

@@ -26,3 +26,8 @@ void job_free(struct job *job)
     buffer_release(&job->state_records);
     free(job);
 }
+
+enum noting job_noting(const struct job *job)
+{
+    return job->intervention ? job->intervention->noting : NOTING_NONE;
+}

@@ -38,6 +38,23 @@ enum doubt {
     DOUBT_START, /* The files that its server's start had made have changed. */
 };
 
+/* When a job notes what its tests have left changed. agent/state/state.h has the details. */
+enum noting {
+    NOTING_NONE,
+    NOTING_SURVEY,
+    NOTING_EXPERIMENT
+};
+
+/* In a hidden path, this stands for the job's own temporary folder. */
+#define JOB_OWN_FOLDER "$TMPDIR"
+
+/* What a trial's job does besides running its tests. Valid when zeroed. */
+struct intervention {
+    enum noting noting;
+    struct string_list put_back; /* Words of the request, with their tags. */
+    struct string_list hidden;   /* Paths. An experiment hides them only from its last test. */
+};
+
 struct job {
     enum job_kind kind;
     struct program *program;
@@ -45,13 +62,13 @@ struct job {
     struct test_list tests; /* In the order wanted, which some frameworks cannot follow. */
     bool new_process;       /* Start a new process rather than a fork. */
     bool keep_leftovers;    /* What it leaves running lives until the program is closed. */
-    bool note_state;        /* Fills `state_records`, which slows the job down. */
     bool only_reports;      /* JOB_SERVE: the process for JOB_UNREPORTED_FILE. It serves nothing. */
     bool shuffled;          /* The framework shuffles the tests by `seed`. */
     uint32_t seed;
     unsigned rounds; /* How often the tests run. The last round gives the verdicts. */
     unsigned slots;  /* How many of the runner's slots it takes. */
     struct sharing_plan sharing;
+    const struct intervention *intervention; /* NULL for none. Noting fills `state_records`. */
     int64_t limit_us; /* A time limit that is shorter than the test's, or 0. */
     void *owner;      /* For the source's own use. */
 
@@ -74,6 +91,7 @@ struct job {
 /* The job starts with the program's settings and one round. A listing or a test takes one slot. */
 struct job *job_new(enum job_kind kind, struct program *program);
 void job_free(struct job *job);
+enum noting job_noting(const struct job *job);
 
 /* What the runner has free. A job for a program that is not open needs a free server. */
 struct capacity {

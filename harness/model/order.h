@@ -15,6 +15,11 @@ struct order {
 
 #define AUTO_ORDER CLEANUP(order_release) struct order
 
+/* An order that lasts as long as the block, and is not released. */
+#define ORDER_OF(...)                                 \
+    ((struct order){.items = (size_t[]){__VA_ARGS__}, \
+                    .count = ARRAY_SIZE(((size_t[]){__VA_ARGS__}))})
+
 /* The tests from `first` up to `end`, under the same seed. */
 struct order order_slice(const struct order *order, size_t first, size_t end);
 struct order order_copy(const struct order *order);

@@ -64,6 +64,7 @@ struct attempt {
     unsigned slot;
     int signal;         /* What ended a crashed test, or 0. */
     bool is_hard_error; /* A failure that stays one when the test is expected to fail. */
+    bool ran_apart;     /* It had a fork of its own, although its job's tests share a process. */
     char *message;
     char *location; /* "file:line" of the failure, else of the test. */
     char *output;

@@ -1,4 +1,4 @@
-/* What the runner passes on of the log that a job's processes keep under --changed. */
+/* What the runner passes on of the log that a job's processes keep when they are traced. */
 #pragma once
 
 #include "model/job.h"
@@ -11,8 +11,10 @@ struct trace {
     bool is_last;
     const char *gap;     /* NULL, or why notes may be missing, as a phrase such as "is slow". */
     struct buffer notes; /* See agent/trace/log.h. */
+    const char *folder;  /* The process's own temporary folder, which is still there. */
 };
 
 struct trace_reader {
     void (*read)(struct trace_reader *reader, const struct trace *trace);
+    bool is_for_trials; /* It wants only paths, but also those in the job's own folder. */
 };

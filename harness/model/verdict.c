@@ -49,6 +49,7 @@ void verdict_join(struct completion *completion, const struct process_end *end,
 {
     struct buffer *message = &completion->message;
     attempt->status = judge(completion, end);
+    attempt->ran_apart = completion->ran_apart;
     attempt->is_hard_error = completion->is_hard_error || end->kind == END_NOT_STARTED;
     if (attempt->status == STATUS_CRASHED)
         attempt->signal = end->kind == END_SIGNALED ? (int)end->value : completion->signal;

@@ -22,6 +22,7 @@ struct completion {
     /* Only in a shared process. */
     int64_t start_us; /* On the monotonic clock, or 0 if unknown. */
     int64_t duration_us, output_offset;
+    bool ran_apart; /* As in struct attempt. */
 };
 
 void completion_release(struct completion *completion);

@@ -6,7 +6,9 @@
 #include "driver/commands.h"
 #include "order/algorithm/seeds.h"
 #include "order/conclusion.h"
+#include "order/files/leftovers.h"
 #include "order/imports.h"
+#include "order/lab_opening.h"
 #include "order/log/order_file.h"
 #include "order/run_once.h"
 #include "store/checkpoint.h"
@@ -35,8 +37,14 @@ static bool check_usage(const struct options *options, struct error *error)
     if (options->from && (options->shuffle.seed || options->once))
         return error_set(error, "--from cannot be used with --%s",
                          options->shuffle.seed ? "shuffle" : "once");
-    return !(options->once && options->reports.json) ||
-           error_set(error, "--once has no findings for --json");
+    if (options->hidden.count > 0 && !options->once)
+        return error_set(error, "--hide needs --once");
+    const struct report_options *reports = &options->reports;
+    return !options->once || !(reports->json || reports->html || reports->junit) ||
+           error_set(error, "--once has no findings for --%s",
+                     reports->json   ? "json"
+                     : reports->html ? "html"
+                                     : "junit");
 }
 
 static void report_missing(struct search *search, const char *wanted)
@@ -199,13 +207,14 @@ static void report(struct process_lab *lab, const struct conclusion *conclusion)
 {
     size_t test = conclusion->test;
     if (conclusion->kind != FINDING_NONE)
-        conclusion_report(lab, conclusion);
+        conclusions_report(lab, conclusion, 1);
     else
-        search_fail(lab->search, "could not make %s fail: it %s (%zu trials)",
-                    lab->tests.items[test]->name,
-                    lab->records[test].has_passed ? "passed alone and in every order tried"
-                                                  : "is skipped or expected to fail",
-                    lab->search->findings.trials);
+        search_fail(
+            lab->search, "could not make %s fail: it %s (%zu trials)", lab->tests.items[test]->name,
+            conclusion->evidence.only_side_by_side ? "fails only while other trials run beside it"
+            : lab->records[test].has_passed        ? "passed alone and in every order tried"
+                                                   : "is skipped or expected to fail",
+            lab->search->findings.trials);
 }
 
 /* Returns false if separate processes explained nothing, so that a shared one should be tried. */
@@ -222,7 +231,7 @@ static bool bisect_in_lab(struct bisection *bisection, struct process_lab *lab, 
             .test = test, .start = &start, .alone_before = STATUS_NOT_RUN, .thorough = true});
     bool is_final =
         !lab->apart || (conclusion.kind != FINDING_NONE && conclusion.kind != FINDING_ALWAYS_FAILS);
-    if (is_final && !imports_explain(lab, &conclusion))
+    if (is_final && !leftovers_explain(lab, &conclusion) && !imports_explain(lab, &conclusion))
         report(lab, &conclusion);
     if (conclusion.kind == FINDING_UNFINISHED)
         save_unfinished(bisection, lab, &conclusion.culprits);

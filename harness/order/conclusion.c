@@ -1,135 +1,99 @@
 #include "order/conclusion.h"
 
 #include "base/clock.h"
-#include "order/algorithm/harmless_tests.h"
 #include "order/reproduce.h"
-#include "order/state/leaked_state.h"
-#include "order/state/ranking.h"
+#include "order/state/naming.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-struct noting {
-    struct process_lab *lab;
-    const struct order *orders;
-    struct state_list **states;
-};
-
-static struct job *make_noting_job(void *context, size_t number)
+static void add_ids(const struct process_lab *lab, const struct order *order,
+                    struct string_list *out)
 {
-    struct noting *noting = context;
-    struct job *job = process_lab_job(noting->lab, &noting->orders[number]);
-    job->note_state = true;
-    job->rounds = 1;
-    job->owner = noting->states[number];
-    search_reset(noting->lab->search);
-    return job;
-}
-
-static void noting_job_finished(void *context, struct job *job)
-{
-    (void)context;
-    leaked_state_read(&job->state_records, job->owner);
-}
-
-/* Tests whose state is already known come first, and then tests from all over the suite. */
-static struct order harmless_candidates(const struct process_lab *lab)
-{
-    AUTO_ORDER all = order_declared(lab->tests.count);
-    struct order candidates = {0};
-    uint64_t random = 0;
-    order_shuffle(&all, &random);
-    for (size_t i = 0; i < all.count; i++)
-        if (lab->records[i].is_noted && lab->records[i].has_passed)
-            ARRAY_PUSH(&candidates, i);
-    for (int has_failed = 0; has_failed < 2; has_failed++)
-        for (size_t i = 0; i < all.count; i++)
-            if (lab->records[all.items[i]].has_passed &&
-                status_is_failure(lab->records[all.items[i]].last_failure) == has_failed)
-                ARRAY_PUSH(&candidates, all.items[i]);
-    return candidates;
-}
-
-/* Notes what the culprits leave changed together, and what each of the others does alone. */
-static void note_states(struct process_lab *lab, const struct order *culprits,
-                        const struct order *others, struct state_list *left)
-{
-    struct state_list *states[MOST_HARMLESS_TESTS + 2] = {left};
-    struct order orders[MOST_HARMLESS_TESTS + 2] = {*culprits};
-    size_t count = 1;
-    if (order_is_declared(culprits)) /* A needless seed might also seed rand(). */
-        orders[0].seed = 0;
-    for (size_t i = 0; i < others->count; i++) {
-        struct test_record *record = &lab->records[others->items[i]];
-        if (record->is_noted)
-            continue;
-        record->is_noted = true;
-        orders[count] = (struct order){.items = &others->items[i], .count = 1};
-        states[count++] = &record->state;
+    for (size_t i = 0; i < order->count; i++) {
+        const struct test *test = lab->tests.items[order->items[i]];
+        string_list_add(out, lab->tries_imports ? test->suite->id : test->id);
     }
-    search_run(lab->search, &(struct job_feed){.program = lab->tests.items[0]->suite->program,
-                                               .count = count,
-                                               .width = lab->lab.width,
-                                               .context = &(struct noting){lab, orders, states},
-                                               .make = make_noting_job,
-                                               .finished = noting_job_finished});
 }
 
-static void name_state(struct process_lab *lab, const struct conclusion *conclusion,
-                       const struct order *culprits, struct state_list *out)
-{
-    struct state_list left = {0}, usual[MOST_HARMLESS_TESTS];
-    search_set_activity(lab->search, "looking for what was left changed");
-    AUTO_ORDER candidates = harmless_candidates(lab);
-    AUTO_ORDER others = harmless_tests_choose(&lab->lab, conclusion, &candidates);
-    size_t harmless_count = others.count;
-    if (conclusion->kind == FINDING_VICTIM)
-        ARRAY_PUSH(&others, conclusion->test);
-    note_states(lab, culprits, &others, &left);
-    for (size_t i = 0; i < harmless_count; i++)
-        usual[i] = lab->records[others.items[i]].state;
-    if (conclusion->kind == FINDING_VICTIM)
-        state_discount(&left, &lab->records[conclusion->test].state);
-    if (!search_is_stopped(lab->search))
-        state_rank(&left, usual, harmless_count, out);
-    state_list_release(&left);
-}
-
-static void add_tests(const struct process_lab *lab, const struct order *order,
-                      struct test_list *out)
-{
-    for (size_t i = 0; i < order->count; i++)
-        ARRAY_PUSH(out, lab->tests.items[order->items[i]]);
-}
-
-void conclusion_report(struct process_lab *lab, const struct conclusion *conclusion)
+static void report_unfinished(struct process_lab *lab, const struct conclusion *conclusion)
 {
     struct findings *findings = &lab->search->findings;
-    if (conclusion->kind == FINDING_UNFINISHED) {
-        findings->unfinished = lab->tests.items[conclusion->test];
-        add_tests(lab, &conclusion->culprits, &findings->suspects);
-        findings_console_print_unfinished(&lab->search->console, findings);
+    if (findings->unfinished || !search_is_interrupted(lab->search))
+        return;
+    findings->unfinished = xstrdup(lab->tests.items[conclusion->test]->id);
+    for (size_t i = 0; i < conclusion->culprits.count; i++)
+        string_list_add(&findings->suspects, lab->tests.items[conclusion->culprits.items[i]]->id);
+    findings_console_print_unfinished(&lab->search->console, findings);
+}
+
+static char *note_on(const struct conclusion *conclusion)
+{
+    const struct finding_evidence *evidence = &conclusion->evidence;
+    if (finding_kind_has_culprits(conclusion->kind) && evidence->shown < evidence->runs)
+        return xformat("that happened in only %u of %u runs", evidence->shown, evidence->runs);
+    if (evidence->fails_only_last)
+        return xstrdup(
+            "it passes if another test follows it, so a shared tear-down may be failing");
+    if (conclusion->kind != FINDING_FLAKY)
+        return NULL;
+    if (evidence->outlives_process)
+        return xstrdup(
+            "its verdict alone changed and then stayed, so a test may have left something "
+            "behind outside its process; try --reset COMMAND");
+    return xformat("it failed %u of its last %u runs alone", evidence->shown, evidence->runs);
+}
+
+static struct finding finding_of(const struct process_lab *lab, const struct conclusion *conclusion,
+                                 const struct state_list *hidden)
+{
+    struct finding finding = {conclusion->kind, xstrdup(lab->tests.items[conclusion->test]->id),
+                              .route = lab->apart           ? THROUGH_OUTSIDE
+                                       : lab->tries_imports ? THROUGH_IMPORT
+                                                            : THROUGH_PROCESS,
+                              .reproduce = reproduce_command(lab, conclusion, hidden),
+                              .failure = xstrdup_optional(lab->records[conclusion->test].failure)};
+    if (finding_kind_has_culprits(conclusion->kind))
+        add_ids(lab, &conclusion->culprits, &finding.culprits);
+    if (conclusion->kind == FINDING_SELF)
+        string_list_add(&finding.culprits, finding.test);
+    return finding;
+}
+
+void conclusions_report(struct process_lab *lab, const struct conclusion *conclusions, size_t count)
+{
+    struct findings *findings = &lab->search->findings;
+    size_t first = findings->list.count, trials_before = lab->lab.trials;
+    if (conclusions->kind == FINDING_UNFINISHED) {
+        report_unfinished(lab, conclusions);
         return;
     }
-    ARRAY_PUSH(&findings->list,
-               (struct finding){.kind = conclusion->kind,
-                                .test = lab->tests.items[conclusion->test],
-                                .across_processes = lab->apart,
-                                .by_import = lab->tries_imports,
-                                .reproduce = reproduce_command(lab, conclusion),
-                                .failure = xstrdup_optional(lab->records[conclusion->test].failure),
-                                .evidence = conclusion->evidence});
-    struct finding *finding = &findings->list.items[findings->list.count - 1];
-    size_t trials_before = lab->lab.trials;
-    if (finding_kind_has_culprits(conclusion->kind)) {
-        AUTO_ORDER culprits = order_copy(&conclusion->culprits);
-        if (conclusion->kind == FINDING_SELF)
-            ARRAY_PUSH(&culprits, conclusion->test);
-        add_tests(lab, &culprits, &finding->culprits);
-        if (!lab->apart && !lab->tries_imports)
-            name_state(lab, conclusion, &culprits, &finding->state);
+    for (size_t i = 0; i < count; i++)
+        findings_add(findings, finding_of(lab, &conclusions[i], NULL))->note =
+            note_on(&conclusions[i]);
+    if (finding_kind_has_culprits(conclusions->kind) && !lab->tries_imports)
+        naming_do(lab, conclusions, &findings->list.items[first], count);
+    size_t trials = conclusions->evidence.trials + lab->lab.trials - trials_before;
+    /* Culprits that ran in another order make another group. */
+    for (size_t i = first; i < first + count; i++) {
+        size_t earliest = first;
+        while (findings->list.items[earliest].group != findings->list.items[i].group)
+            earliest++;
+        if (earliest == i)
+            findings_console_print(&lab->search->console, findings, i, i == first ? trials : 0,
+                                   clock_now_us() - lab->inquiry_start_us);
     }
-    finding->evidence.trials += lab->lab.trials - trials_before;
-    finding->duration_us = clock_now_us() - lab->inquiry_start_us;
-    findings_console_print(&lab->search->console, finding);
+    lab->inquiry_start_us = clock_now_us();
+}
+
+void conclusion_report_files(struct process_lab *lab, const struct conclusion *conclusion,
+                             const struct state_list *files, const char *note)
+{
+    struct findings *findings = &lab->search->findings;
+    struct finding finding =
+        finding_of(lab, conclusion, conclusion->kind == FINDING_BRITTLE ? files : NULL);
+    finding.route = THROUGH_OUTSIDE;
+    finding.note = note ? xstrdup(note) : note_on(conclusion);
+    for (size_t i = 0; i < files->count; i++)
+        state_list_add(&finding.state, &files->items[i]);
+    findings_add(findings, finding);
+    findings_console_print(&lab->search->console, findings, findings->list.count - 1,
+                           conclusion->evidence.trials, clock_now_us() - lab->inquiry_start_us);
 }

@@ -1,7 +1,6 @@
 /* What hunt and bisect have to say about one test. */
 #pragma once
 
-#include "model/program.h"
 #include "order/state/change.h"
 
 enum finding_kind {
@@ -22,22 +21,31 @@ struct finding_evidence {
     unsigned shown, runs;
     bool outlives_process;  /* Its verdict alone changed once and then stayed. */
     bool only_side_by_side; /* It failed only while other trials ran. */
+    bool fails_only_last;   /* It passes if another test follows it. */
 };
 
-/* Borrows its tests. */
+/* How the culprits' effect reaches the test. */
+enum finding_route {
+    THROUGH_PROCESS,
+    THROUGH_OUTSIDE, /* Also when each has a process of its own. */
+    THROUGH_IMPORT,  /* The culprits are files, whose import is enough. */
+    FINDING_ROUTE_COUNT
+};
+
+/* Owns its strings. Tests are given by their ids. */
 struct finding {
     enum finding_kind kind;
-    const struct test *test;
-    struct test_list culprits;
-    bool across_processes; /* Each test had a process of its own. */
-    bool by_import;        /* The culprits only stand for their files, whose import is enough. */
-    struct state_list state;
+    char *test;
+    struct string_list culprits;
+    enum finding_route route;
+    unsigned group;          /* From 1. Findings of one kind with the same culprits share it. */
+    struct state_list state; /* The confirmed changes come first. */
+    struct string_list state_left_out;
     char *reproduce;
     /* NULL, or where the test failed or how its process ended. Never the test's own message, which
      * may quote the environment. */
     char *failure;
-    struct finding_evidence evidence;
-    int64_t duration_us;
+    char *note; /* May be NULL. */
 };
 
 struct finding_list {
@@ -46,3 +54,9 @@ struct finding_list {
 
 const char *finding_kind_name(enum finding_kind kind);
 bool finding_kind_has_culprits(enum finding_kind kind);
+const char *finding_route_name(enum finding_route route);
+
+/* How many of its changes are confirmed. */
+size_t finding_causes(const struct finding *finding);
+bool findings_belong_together(const struct finding *one, const struct finding *other);
+void finding_release(struct finding *finding);

@@ -1,39 +1,45 @@
-/* The results of hunt and bisect, for people and as a document. */
+/* The results of hunt and bisect, and their form as JSON. */
 #pragma once
 
-#include "base/file.h"
+#include "base/error.h"
+#include "model/program.h"
 #include "model/summary.h"
 #include "order/finding.h"
-#include "report/terminal.h"
 
-/* Valid when zeroed. */
+#include <jansson.h>
+
+struct hunted_shard {
+    struct shard shard; /* Its plan digest is that of the selected tests, or 0 if unknown. */
+    bool complete;
+};
+
+/* Valid when zeroed. Tests are given by their ids. */
 struct findings {
     struct finding_list list;
+    unsigned groups;
     struct suite_error_list errors;
     bool complete;
     size_t trials;
     bool counts_pairs;
-    bool had_no_budget_left; /* The steps that always run used up the budget. */
     uint64_t covered_pairs, total_pairs;
     struct shard shard;
-    const struct test *unfinished; /* NULL, or the test whose bisection was stopped. */
-    struct test_list suspects;     /* The suspects that were left then. */
+    struct {
+        ARRAY_OF(struct hunted_shard);
+    } merged_shards;
+    struct string_list unreached;   /* Phrases for what the time did not allow. */
+    struct string_list unconfirmed; /* Tests whose verdicts varied, but for no known reason yet. */
+    struct string_list notes;
+    char *unfinished;            /* NULL, or the test whose bisection was stopped. */
+    struct string_list suspects; /* The suspects that were left then. */
 };
 
-struct findings_console {
-    struct terminal terminal;
-    bool shows_ids; /* Otherwise it shows names, which are enough within one suite. */
-};
+/* Takes over the finding, and gives it its group. The result is valid until the next call. */
+struct finding *findings_add(struct findings *findings, struct finding finding);
+const struct finding *findings_about(const struct findings *findings, const char *test);
+void findings_add_note(struct findings *findings, const char *format, ...) PRINTF_LIKE(2, 3);
 
-const char *findings_console_name(const struct findings_console *console, const struct test *test);
-void findings_console_print(struct findings_console *console, const struct finding *finding);
-void findings_console_print_unfinished(struct findings_console *console,
-                                       const struct findings *findings);
+json_t *findings_to_json(const struct findings *findings);
 
-/* The closing lines of a hunt. */
-void findings_console_summarise(struct findings_console *console, const struct findings *findings,
-                                int64_t duration_us);
-
-/* Takes a struct findings. */
-file_writer findings_write_json;
+/* Reads all but the errors. Release the findings in any case. */
+MUST_CHECK bool findings_from_json(json_t *json, struct findings *findings, struct error *error);
 void findings_release(struct findings *findings);

@@ -1,6 +1,7 @@
 #include "order/imports.h"
 
 #include "order/conclusion.h"
+#include "order/lab_opening.h"
 
 static bool may_depend_on_imports(const struct process_lab *lab,
                                   const struct conclusion *conclusion)
@@ -31,18 +32,10 @@ static struct test_list one_for_each_file(const struct search *search, struct te
     return tests;
 }
 
-static enum status run_alone(struct lab *lab, size_t test)
-{
-    AUTO_TRIALS trials = {0};
-    trial_list_add(&trials, order_copy(&(struct order){.items = &test, .count = 1}));
-    lab->run(lab, &trials);
-    return trial_status(&trials.items[0], test);
-}
-
 static bool bisect_files(struct process_lab *lab, bool fails_in_forks)
 {
     size_t test = lab->tests.count - 1;
-    enum status alone = run_alone(&lab->lab, test);
+    enum status alone = process_lab_run_alone(lab, test);
     bool differs = fails_in_forks ? alone == STATUS_PASSED : status_is_failure(alone);
     if (!differs && !lab->lab.stopped)
         return false;
@@ -52,7 +45,7 @@ static bool bisect_files(struct process_lab *lab, bool fails_in_forks)
     bool is_explained = conclusion.kind == FINDING_VICTIM || conclusion.kind == FINDING_BRITTLE ||
                         conclusion.kind == FINDING_UNFINISHED;
     if (is_explained)
-        conclusion_report(lab, &conclusion);
+        conclusions_report(lab, &conclusion, 1);
     order_release(&conclusion.culprits);
     return is_explained;
 }

@@ -4,19 +4,21 @@
 #include "adapter/adapter.h"
 #include "order/algorithm/bisect.h"
 #include "order/search.h"
-#include "order/state/change.h"
+#include "order/test_record.h"
 
-/* What the trials so far have shown of one test. */
-struct test_record {
-    enum status last_failure; /* STATUS_PASSED if there was none. */
-    int signal;
-    char *message, *failure; /* `failure` is as in struct finding. */
-    bool has_passed;
-    int64_t longest_pass_us;
-    unsigned timeouts; /* How often it timed out before its first pass. */
-    bool is_noted;     /* `state` is what it leaves changed. */
-    struct state_list state;
+/* Makes a trial an experiment, which leaves the tests' records alone. In a lab that is `apart`, it
+ * applies to the last test. Valid when zeroed. */
+struct treatment {
+    struct intervention intervention;
+    int64_t limit_us; /* As in struct job. */
+
+    /* Filled by the lab. */
+    struct buffer state_records;
+    struct footprint footprint;
+    char *failure; /* Of the last test that ran, as in struct finding. */
 };
+
+void treatment_release(struct treatment *treatment);
 
 struct process_lab {
     struct lab lab;
@@ -27,6 +29,8 @@ struct process_lab {
      * outlives a process passes between them. */
     bool apart;
     bool tries_imports; /* Each trial is a new process, and each test stands for its file. */
+    const struct intervention *hiding; /* NULL, or the files that none of its trials find. */
+    unsigned collisions;               /* How many batches of its trials have had any. */
     struct ordering ordering;
     size_t *number_of_index; /* For each test of the program, its number here or SIZE_MAX. */
     int64_t inquiry_start_us;
@@ -36,13 +40,10 @@ struct process_lab {
 /* Whether the two can run in one process. */
 bool tests_can_share(const struct test *test, const struct test *other);
 
-/* Takes over the list, which is in declared order. Unless `apart`, its tests can share a
- * process. */
-void process_lab_open(struct process_lab *lab, struct search *search, struct test_list tests,
-                      bool apart);
-
 /* A job that runs the whole order in one process. */
 struct job *process_lab_job(const struct process_lab *lab, const struct order *order);
+
+enum status process_lab_run_alone(struct process_lab *lab, size_t test);
 
 /* Shows how far the search for a test's culprits is. */
 void process_lab_show_suspects(struct lab *base, size_t test, const struct order *suspects);

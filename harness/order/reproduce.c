@@ -61,8 +61,7 @@ static bool add_all_native(const struct process_lab *lab, const struct order *or
     if (!lab->apart)
         return add_native(lab, order, out);
     for (size_t i = 0; i < order->count * (order->twice ? 2 : 1); i++)
-        if (!add_native(lab, &(struct order){.items = &order->items[i % order->count], .count = 1},
-                        out))
+        if (!add_native(lab, &ORDER_OF(order->items[i % order->count]), out))
             return false;
     return true;
 }
@@ -81,22 +80,28 @@ static void add_operands(const struct process_lab *lab, const struct order *orde
 }
 
 static void add_through_harness(const struct process_lab *lab, const struct order *order,
-                                struct buffer *out)
+                                const struct state_list *hidden, struct buffer *out)
 {
     const struct search *search = lab->search;
     AUTO_BUFFER command = {0};
     workspace_add_command(&search->workspace, " bisect --once", &command);
     if (order->seed)
         buffer_format(&command, " --shuffle=%u", order->seed);
-    if (lab->apart) {
+    for (size_t i = 0; hidden && i < hidden->count; i++) {
+        AUTO_FREE char *here = path_absolute(".");
+        AUTO_FREE char *path = path_from(here, hidden->items[i].put_back.items[0]);
+        buffer_add_text(&command, " --hide");
+        text_add_shell_word(&command, path);
+    }
+    if (lab->apart && (search->options->reset || order->count > 1 || order->twice)) {
         buffer_add_text(&command, " --reset");
-        text_add_shell_word(&command, search->options->reset);
+        text_add_shell_word(&command, search->options->reset ? search->options->reset : "true");
     } else {
         add_reset(search, out);
     }
     for (size_t i = 0; i < order->count * (order->twice ? 2 : 1); i++) {
         const struct test *test = lab->tests.items[order->items[i % order->count]];
-        bool needs_id = search->console.shows_ids || test->suite->program->declared.origin;
+        bool needs_id = !search->console.prefix || test->suite->program->declared.origin;
         buffer_add_text(&command, " --test");
         text_add_shell_word(&command, needs_id ? test->id : test->name);
     }
@@ -117,22 +122,20 @@ static bool is_intermittent(const struct conclusion *conclusion)
     return conclusion->kind != FINDING_BRITTLE && evidence->shown < evidence->runs;
 }
 
-char *reproduce_command(const struct process_lab *lab, const struct conclusion *conclusion)
+char *reproduce_command(const struct process_lab *lab, const struct conclusion *conclusion,
+                        const struct state_list *hidden)
 {
     AUTO_ORDER order = {0};
     struct buffer command = {0};
     if (conclusion->kind != FINDING_BRITTLE)
         order = order_copy(&conclusion->culprits);
     ARRAY_PUSH(&order, conclusion->test);
-    if (needs_harness_to_show(&lab->records[conclusion->test]) ||
+    if (hidden || needs_harness_to_show(&lab->records[conclusion->test]) ||
         !add_all_native(lab, &order, &command)) {
         buffer_set_length(&command, 0);
-        add_through_harness(lab, &order, &command);
+        add_through_harness(lab, &order, hidden, &command);
     }
     AUTO_FREE char *once = buffer_detach(&command);
-    if (conclusion->evidence.only_side_by_side)
-        return xformat("(for _ in $(seq %d); do { %s; } & %s && wait $! || exit; done)",
-                       MOST_REPETITIONS, once, once);
     if (is_intermittent(conclusion))
         return xformat("(for _ in $(seq %d); do %s || exit; done)", MOST_REPETITIONS, once);
     return xstrdup(once);

@@ -1,7 +1,9 @@
 #include "order/run_once.h"
 
 #include "base/command.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "order/lab_opening.h"
 #include "order/process_lab.h"
 
 #include <stdlib.h>
@@ -52,7 +54,7 @@ static void print_steps(struct process_lab *lab, const struct trial *trial)
         bool has_failed = status_is_failure(step.status);
         AUTO_FREE char *status = xformat("%-8s", status_name(step.status));
         terminal_add(&console->terminal, &out, has_failed ? STYLE_BAD : STYLE_GOOD, status);
-        text_add_one_line(&out, findings_console_name(console, lab->tests.items[step.test]));
+        text_add_one_line(&out, findings_console_name(console, lab->tests.items[step.test]->id));
         buffer_add_char(&out, '\n');
         if (has_failed && message)
             text_add_printable(&out, message);
@@ -70,6 +72,10 @@ int run_once(struct search *search, const struct test_list *tests, uint32_t seed
     struct trial *trial = &trials.items[0];
     process_lab_open(&lab, search, members, search->options->reset != NULL);
     trial->order.seed = lab.lab.can_shuffle ? seed : 0;
+    struct intervention hiding = {0};
+    for (size_t i = 0; i < search->options->hidden.count; i++)
+        string_list_add_owned(&hiding.hidden, path_absolute(search->options->hidden.items[i]));
+    lab.hiding = &hiding;
     if (can_run(&lab, &trial->order))
         lab.lab.run(&lab.lab, &trials);
     print_steps(&lab, trial);
@@ -77,6 +83,7 @@ int run_once(struct search *search, const struct test_list *tests, uint32_t seed
     if (last == STATUS_NOT_RUN && trial->steps.count > 0 && !lab.lab.stopped)
         search_fail(search, "the process ended before %s", tests->items[tests->count - 1]->name);
     process_lab_release(&lab);
+    string_list_release(&hiding.hidden);
     int status = search_finish(search);
     return status == EXIT_GREEN && status_is_failure(last) ? EXIT_RED : status;
 }

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "order/report/files.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -21,6 +22,7 @@ bool search_open(struct search *search, const struct selection *selection, struc
     const struct options *options = search->workspace.options = search->options;
     search->console.terminal = terminal_open(reports_console_stream(&options->reports));
     search->progress_due_us = LOG_INTERVAL_US;
+    atlas_open(&search->atlas);
     if (options->reset && !*options->reset)
         return error_set(error, "--reset takes a shell command, and this one is empty");
     /* A private folder for each process would hide what tests leave in the shared one. */
@@ -41,9 +43,19 @@ static int signal_of(const struct search *search)
     return search->reset_signal ? search->reset_signal : runner_signal(search->runner);
 }
 
-bool search_is_stopped(const struct search *search)
+bool search_is_interrupted(const struct search *search)
 {
     return search->reset_has_failed || runner_signal(search->runner);
+}
+
+static bool has_passed(int64_t time_us)
+{
+    return time_us != 0 && clock_now_us() >= time_us;
+}
+
+bool search_is_stopped(const struct search *search)
+{
+    return search_is_interrupted(search) || has_passed(search->deadline_us);
 }
 
 void search_set_activity(struct search *search, const char *format, ...)
@@ -98,11 +110,16 @@ struct feeding {
     struct job *waiting; /* A job that waits for enough free slots. */
 };
 
+static bool is_late(const struct feeding *feeding)
+{
+    return has_passed(feeding->feed->cutoff_us) || has_passed(feeding->search->deadline_us);
+}
+
 static struct job *next_fed(struct source *source, const struct capacity *free)
 {
     struct feeding *feeding = (struct feeding *)source;
     const struct job_feed *feed = feeding->feed;
-    if (feeding->running >= feed->width)
+    if (feeding->running >= feed->width || is_late(feeding))
         return NULL;
     while (!feeding->waiting && feeding->made < feed->count)
         feeding->waiting = feed->make(feed->context, feeding->made++);
@@ -118,15 +135,17 @@ static bool fed_finished(struct source *source, struct job *job)
 {
     struct feeding *feeding = (struct feeding *)source;
     feeding->running--;
-    if (!job->cancelled && feeding->feed->finished)
-        feeding->feed->finished(feeding->feed->context, job);
+    feeding->feed->finished(feeding->feed->context, job);
     job_free(job);
     return true;
 }
 
 static void feeding_tick(struct source *source)
 {
-    show_progress(((struct feeding *)source)->search);
+    struct feeding *feeding = (struct feeding *)source;
+    show_progress(feeding->search);
+    if (feeding->search->deadline_us != 0 && is_late(feeding))
+        runner_cancel(feeding->search->runner);
 }
 
 static void make_room_for(struct search *search, struct program *program)
@@ -145,7 +164,7 @@ static void make_room_for(struct search *search, struct program *program)
 
 void search_run(struct search *search, const struct job_feed *feed)
 {
-    if (search_is_stopped(search))
+    if (search_is_stopped(search) || has_passed(feed->cutoff_us))
         return;
     make_room_for(search, feed->program);
     struct feeding feeding = {
@@ -159,7 +178,7 @@ void search_reset(struct search *search)
 {
     const char *arguments[] = {"sh", "-c", search->options->reset, NULL};
     AUTO_BUFFER how = {0};
-    if (!search->options->reset || search_is_stopped(search))
+    if (!search->options->reset || search_is_interrupted(search))
         return;
     /* Its output must not get into a report on standard output. */
     struct process_end end = process_run(
@@ -179,14 +198,11 @@ int search_finish(struct search *search)
     clear_status(search);
     if (limits)
         command_warn("%s", limits);
-    if (reports_write_disarmed(search->options->reports.json, SPELL_IN_JSON, findings_write_json,
-                               &search->findings, EXIT_GREEN) != EXIT_GREEN)
-        search->has_failed = true;
-    if (signal_of(search))
-        return EXIT_SIGNAL_BASE + signal_of(search);
-    if (search->has_failed)
-        return EXIT_NO_ANSWER;
-    return search->findings.list.count > 0 ? EXIT_RED : EXIT_GREEN;
+    int status = signal_of(search)                 ? EXIT_SIGNAL_BASE + signal_of(search)
+                 : search->has_failed              ? EXIT_NO_ANSWER
+                 : search->findings.list.count > 0 ? EXIT_RED
+                                                   : EXIT_GREEN;
+    return findings_write_reports(&search->findings, &search->options->reports, status);
 }
 
 void search_release(struct search *search)
@@ -194,6 +210,8 @@ void search_release(struct search *search)
     if (search->runner)
         runner_free(search->runner);
     findings_release(&search->findings);
+    findings_console_release(&search->console);
+    atlas_release(&search->atlas);
     buffer_release(&search->activity);
     free(search->tests.items);
     free(search->open.items);

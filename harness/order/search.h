@@ -3,7 +3,9 @@
 #pragma once
 
 #include "driver/workspace.h"
+#include "order/files/footprint.h"
 #include "order/findings.h"
+#include "order/report/console.h"
 
 /* Set `options` and zero the rest. */
 struct search {
@@ -12,10 +14,12 @@ struct search {
     struct runner *runner;
     struct test_list tests;   /* All that can run, program by program in declared order. */
     struct program_list open; /* Oldest first. */
+    struct atlas atlas;
     struct findings findings;
     struct findings_console console;
     struct buffer activity; /* For the status line. */
     int64_t progress_due_us;
+    int64_t deadline_us; /* If not 0, the search stops then, and ends the trials that run. */
     bool reset_has_failed;
     int reset_signal; /* What interrupted the reset command, or 0. */
     bool has_failed;  /* There can be no trustworthy answer, and the user has been told why. */
@@ -33,16 +37,20 @@ MUST_CHECK bool search_list(struct search *search, const char *wanted, struct er
 struct job_feed {
     struct program *program;
     size_t count;
-    unsigned width; /* How many may run at once. */
+    unsigned width;    /* How many may run at once. */
+    int64_t cutoff_us; /* If not 0, no job starts after it. With a deadline, they also end then. */
     void *context;
     struct job *(*make)(void *context, size_t number); /* NULL skips the number. */
-    void (*finished)(void *context, struct job *job);
+    void (*finished)(void *context, struct job *job);  /* Also for one that was cancelled. */
 };
 
 void search_run(struct search *search, const struct job_feed *feed);
 
 /* Runs the reset command, if there is one. Its failure stops the search. */
 void search_reset(struct search *search);
+
+/* By a signal or a failed reset, and not just by its deadline. */
+bool search_is_interrupted(const struct search *search);
 bool search_is_stopped(const struct search *search);
 int64_t search_elapsed_us(const struct search *search);
 void search_set_activity(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -53,6 +61,6 @@ void search_say(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3
 /* Says why there is no trustworthy answer. */
 void search_fail(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Writes the report, and returns the exit status. */
+/* Writes the reports, and returns the exit status. */
 int search_finish(struct search *search);
 void search_release(struct search *search);

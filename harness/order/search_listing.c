@@ -6,7 +6,7 @@ struct listing {
     struct source source;
     struct search *search;
     const char *wanted;
-    size_t started;
+    size_t started, listed;
     struct program_list to_close;
 };
 
@@ -16,7 +16,8 @@ static struct job *next_job(struct source *source, const struct capacity *free)
     const struct program_list *programs = &listing->search->workspace.programs;
     if (listing->to_close.count > 0)
         return job_new(JOB_CLOSE, listing->to_close.items[--listing->to_close.count]);
-    if (listing->started == programs->count || free->slots == 0 || free->servers == 0)
+    if (listing->started == programs->count || search_is_stopped(listing->search) ||
+        free->slots == 0 || free->servers == 0)
         return NULL;
     struct job *job = job_new(JOB_LIST, programs->items[listing->started++]);
     job->new_process = job->program->settings.isolate != ISOLATE_FORK;
@@ -41,7 +42,8 @@ static bool job_finished(struct source *source, struct job *job)
 {
     struct listing *listing = (struct listing *)source;
     struct program *program = job->program;
-    if (job->kind == JOB_LIST) {
+    if (job->kind == JOB_LIST && !job->cancelled) {
+        listing->listed++;
         if (job->error)
             add_error(listing->search, program->id, job->error);
         for (size_t i = 0; i < program->listed.errors.count; i++)
@@ -53,6 +55,13 @@ static bool job_finished(struct source *source, struct job *job)
     }
     job_free(job);
     return true;
+}
+
+static void end_if_late(struct source *source)
+{
+    struct search *search = ((struct listing *)source)->search;
+    if (search_is_stopped(search) && !search_is_interrupted(search))
+        runner_cancel(search->runner);
 }
 
 static void add_tests(struct search *search, struct program *program)
@@ -72,8 +81,11 @@ static void add_tests(struct search *search, struct program *program)
 bool search_list(struct search *search, const char *wanted, struct error *error)
 {
     struct workspace *workspace = &search->workspace;
-    struct listing listing = {{next_job, job_finished, NULL}, .search = search, .wanted = wanted};
-    search->runner = workspace_new_runner(workspace, search->options->runner, error);
+    struct listing listing = {
+        {next_job, job_finished, end_if_late}, .search = search, .wanted = wanted};
+    struct runner_options options = search->options->runner;
+    options.trace_reader = &search->atlas.reader;
+    search->runner = workspace_new_runner(workspace, options, error);
     if (!search->runner)
         return false;
     for (size_t i = 0; i < workspace->notices.count; i++)
@@ -82,7 +94,8 @@ bool search_list(struct search *search, const char *wanted, struct error *error)
     free(listing.to_close.items);
     for (size_t i = 0; i < workspace->programs.count; i++)
         add_tests(search, workspace->programs.items[i]);
-    for (size_t i = 1; i < search->tests.count; i++)
-        search->console.shows_ids |= search->tests.items[i]->suite != search->tests.items[0]->suite;
+    if (listing.listed < workspace->programs.count && !search_is_interrupted(search))
+        search_fail(search, "--budget ran out while the suites were being listed");
+    findings_console_shorten(&search->console, &search->tests);
     return search->tests.count <= MAX_TESTS || error_set(error, TOO_MANY_TESTS);
 }

@@ -153,12 +153,13 @@ static uint32_t output_flags_of(const struct job_start *start)
 
 static uint32_t flags_of(const struct job_start *start, bool starts_agent)
 {
+    static const uint32_t noting_flags[] = {
+        [NOTING_SURVEY] = WIRE_NOTE_STATE | WIRE_SURVEY, [NOTING_EXPERIMENT] = WIRE_NOTE_STATE};
     const struct job *job = start->job;
-
     bool may_trace = !has_wrapper(start) && !start->in_debugger;
     return (may_trace ? WIRE_TRACE_CRASH : 0) | (job->kind == JOB_LIST ? WIRE_LISTING : 0) |
            exit_flag(start) | (job->keep_leftovers ? WIRE_KEEP_LEFTOVERS : 0) |
-           (job->note_state ? WIRE_NOTE_STATE : 0) | start->offer | output_flags_of(start) |
+           noting_flags[job_noting(job)] | start->offer | output_flags_of(start) |
            (starts_agent && job->kind != JOB_SERVE ? WIRE_PASS_JOB : 0);
 }
 
@@ -192,6 +193,8 @@ bool job_file_write(const struct job_start *start, int fd, struct job_paths *pat
     for (size_t i = 0; i < job->tests.count; i++)
         buffer_format(&file, "%c%zu %s%c", WIRE_TEST, job->tests.items[i]->index,
                       job->tests.items[i]->key, '\0');
+    for (size_t i = 0; job->intervention && i < job->intervention->put_back.count; i++)
+        buffer_format(&file, "%s%c", job->intervention->put_back.items[i], '\0');
     header.request_bytes = file.length - sizeof header;
     header.file_bytes = size_for(job, wire_records_offset(&header));
     memcpy(file.data, &header, sizeof header);

@@ -243,7 +243,7 @@ void outcome_fill(struct task *task, const struct process_end *end,
     struct job *job = task->job;
     struct evidence evidence = task_evidence(task, end);
     job->cancelled = end->kind == END_CANCELLED;
-    if (job->note_state)
+    if (job_noting(job) != NOTING_NONE)
         buffer_add(&job->state_records, evidence.records.data, evidence.records.length);
     if (job->kind == JOB_TESTS)
         fill_attempts(task, &evidence, ended);

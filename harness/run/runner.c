@@ -364,6 +364,11 @@ void runner_run(struct runner *runner, struct source *source)
     runner->source = NULL;
 }
 
+void runner_cancel(struct runner *runner)
+{
+    runner->cancelling = true;
+}
+
 struct single_job {
     struct source source;
     struct job *job; /* NULL once it has been given out. */

@@ -18,6 +18,9 @@ unsigned runner_slots(const struct runner *runner);
  * later call with another source finds their servers warm. After a signal it starts nothing. */
 void runner_run(struct runner *runner, struct source *source);
 
+/* For a source's tick: ends the jobs that are running, and with them this call of runner_run. */
+void runner_cancel(struct runner *runner);
+
 /* Runs a single job, which stays the caller's. */
 void runner_run_job(struct runner *runner, struct job *job);
 

@@ -36,10 +36,16 @@ static const char *inherited_folder(const struct task *task)
     return task->inherited ? task->inherited->folder : NULL;
 }
 
+static const char *own_folder(const struct task *task)
+{
+    return task->folder ? task->folder : inherited_folder(task);
+}
+
 static void pass_on_trace(struct task *task, bool is_last)
 {
     struct trace_reader *reader = task->context->options.trace_reader;
-    struct trace trace = {task->job, task->id, task->parent_id, is_last};
+    struct trace trace = {task->job, task->id, task->parent_id, is_last,
+                          .folder = own_folder(task)};
     if (!reader || !task->has_process)
         return;
     trace_log_read(&task->trace_log, &trace);
@@ -120,6 +126,16 @@ static int64_t first_limit(const struct task *task)
                                 : task_test_limit(task, 0);
 }
 
+static bool open_trace_log(struct task *task)
+{
+    const struct trace_reader *reader = task->context->options.trace_reader;
+    return !reader ||
+           (trace_log_open(&task->trace_log, task->context->installation.tracer_preload.path,
+                           task->scratch->path) &&
+            (!reader->is_for_trials ||
+             trace_log_prepare_trial(&task->trace_log, own_folder(task), task->job->intervention)));
+}
+
 bool task_prepare(struct task *task, uint32_t *flags)
 {
     task->folder = inherited_folder(task) ? NULL : scratch_take_folder(task->scratch);
@@ -127,13 +143,11 @@ bool task_prepare(struct task *task, uint32_t *flags)
     task->job_fd = memfd_create(WIRE_JOB_FILE_NAME, MFD_CLOEXEC);
     bool is_split = task->job->program->adapter->reads_standard_output;
     task->stdout_fd = is_split ? memfd_create(WIRE_OUTPUT_FILE_NAME, MFD_CLOEXEC) : -1;
-    if (task->context->options.trace_reader &&
-        !trace_log_open(&task->trace_log, task->context->installation.tracer_preload.path,
-                        task->scratch->path))
+    if (!own_folder(task) || !open_trace_log(task))
         return false;
     const struct job_start start = {.job = task->job,
                                     .context = task->context,
-                                    .folder = task->folder ? task->folder : inherited_folder(task),
+                                    .folder = own_folder(task),
                                     .id = task->id,
                                     .is_forked = task_is_forked(task),
                                     .in_debugger = task->in_debugger,
@@ -141,8 +155,7 @@ bool task_prepare(struct task *task, uint32_t *flags)
                                     .inherits_variables = inherited_folder(task) != NULL,
                                     .is_extra_server = task->is_extra_server,
                                     .trace_setting = task->trace_log.setting};
-    return start.folder && task->output_fd >= 0 && task->job_fd >= 0 &&
-           (!is_split || task->stdout_fd >= 0) &&
+    return task->output_fd >= 0 && task->job_fd >= 0 && (!is_split || task->stdout_fd >= 0) &&
            job_file_write(&start, task->job_fd, &task->paths, flags);
 }
 

@@ -3,6 +3,7 @@
 #include "agent/trace/log.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -37,6 +38,23 @@ bool trace_log_open(struct trace_log *log, const char *tracer, const char *scrat
     *log = (struct trace_log){xformat("%ju:/proc/%d/fd/%d", (uintmax_t)status.st_ino, getpid(), fd),
                               fd, (uint64_t)LARGER(size - (int64_t)TRACE_NOTES_OFFSET, 0)};
     return true;
+}
+
+bool trace_log_prepare_trial(struct trace_log *log, const char *own_folder,
+                             const struct intervention *intervention)
+{
+    AUTO_BUFFER hidden = {0};
+    bool is_hiding = intervention && intervention->noting != NOTING_EXPERIMENT;
+    for (size_t i = 0; intervention && i < intervention->hidden.count; i++) {
+        const char *path = intervention->hidden.items[i], *rest = text_after(path, JOB_OWN_FOLDER);
+        if (hidden.length < TRACE_HIDDEN_BYTES - 2 * PATH_MAX)
+            buffer_format(&hidden, "%s%s%c", rest ? own_folder : "", rest ? rest : path, '\0');
+    }
+    return write_path(log->fd, offsetof(struct trace_header, own_folder), own_folder) &&
+           (hidden.length == 0 || (pwrite(log->fd, hidden.data, hidden.length,
+                                          offsetof(struct trace_header, hidden)) > 0 &&
+                                   pwrite(log->fd, &is_hiding, sizeof is_hiding,
+                                          offsetof(struct trace_header, is_hiding)) > 0));
 }
 
 void trace_log_read(struct trace_log *log, struct trace *trace)

@@ -1,4 +1,4 @@
-/* The runner's end of a job's log under --changed. See agent/trace/log.h. */
+/* The runner's end of a traced job's log. See agent/trace/log.h. */
 #pragma once
 
 #include "model/trace.h"
@@ -12,6 +12,10 @@ struct trace_log {
 
 /* Nothing below `scratch` will be noted. On failure errno says why. */
 MUST_CHECK bool trace_log_open(struct trace_log *log, const char *tracer, const char *scratch);
+
+/* `intervention` may be NULL. */
+MUST_CHECK bool trace_log_prepare_trial(struct trace_log *log, const char *own_folder,
+                                        const struct intervention *intervention);
 
 /* Fills in `gap`, and the notes that have come since the last call. */
 void trace_log_read(struct trace_log *log, struct trace *trace);

@@ -62,15 +62,23 @@ static void read_members(struct reading *reading, json_t *header, struct error *
     }
 }
 
-static bool check_header(const struct json_stream *stream, json_t *header, struct error *error)
+static bool holds_wanted_findings(const struct reading *reading, const json_t *header)
 {
+    const char *kind = json_text_of(header, "kind");
+    return reading->visitor->findings && kind && strcmp(kind, "findings") == 0;
+}
+
+static bool check_header(const struct reading *reading, json_t *header, struct error *error)
+{
+    const struct json_stream *stream = &reading->stream;
     const char *kind = json_text_of(header, "kind");
     int64_t format = json_amount(json_object_get(header, "format"));
     if (format > JSON_FORMAT)
         return error_set(error,
                          "%s has format %lld, but this harness reads only format %d; upgrade it",
                          stream->file.name, (long long)format, JSON_FORMAT);
-    if (kind && strcmp(kind, "results") != 0 && strcmp(kind, "journal") != 0)
+    if (kind && strcmp(kind, "results") != 0 && strcmp(kind, "journal") != 0 &&
+        !holds_wanted_findings(reading, header))
         return error_set(error, "%s is of the kind \"%s\", not \"results\"", stream->file.name,
                          kind);
     if (stream->failed)
@@ -109,10 +117,16 @@ static bool read_file(struct reading *reading, json_t *header, struct error *err
 {
     struct error bad_record = {0};
     read_members(reading, header, &bad_record);
-    if (!check_header(&reading->stream, header, error))
+    if (!check_header(reading, header, error))
         return false;
     if (*bad_record.message)
         return error_set(error, "%s", bad_record.message);
+    if (holds_wanted_findings(reading, header)) {
+        reading->visitor->findings(reading->context, header);
+        return json_stream_peek(&reading->stream) == EOF ||
+               error_set(error, "%s: more follows the findings; give each file by itself",
+                         reading->stream.file.name);
+    }
     reading->ending->is_journal = strcmp(json_text_of(header, "kind"), "journal") == 0;
     if (reading->ending->is_journal)
         journal_read_records(reading, header);

@@ -3,6 +3,8 @@
 
 #include "model/summary.h"
 
+#include <jansson.h>
+
 /* Any function may be NULL. What they get is borrowed. A document's records come in its own order.
  * A journal's come as: the run, the tests, the suites, and then errors and unreached programs. */
 struct results_visitor {
@@ -16,6 +18,8 @@ struct results_visitor {
     void (*left_out)(void *context, const char *suite,
                      const char *name); /* Listed, not selected. */
     void (*note)(void *context, const char *text);
+    /* If set, the file may hold findings instead. Their errors go to `error`, and the rest here. */
+    void (*findings)(void *context, json_t *document);
 };
 
 /* What is known only at the end of the file. */

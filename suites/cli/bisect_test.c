@@ -33,7 +33,7 @@ static int fail_in_ci(const char *count)
     return 0;
 }
 
-/* With no search for an order, there are about 25 trials and one for each halving. */
+/* With no search for an order, there are about 30 trials and one for each halving. */
 static void assert_straight_to_polluter(const char *options, json_int_t most_trials)
 {
     struct run run = search("bisect", "-j1 --test " VICTIM " %s " MANY, options);
@@ -62,15 +62,15 @@ Test(bisect, starts_from_any_record_of_a_gtest_run)
     write_file("names", "group1.test100\n  " POLLUTER " \n\n" VICTIM "\n");
     prepare(
         "sed 's/\\x1b/^[/g; s/^/test\\tRun\\t/; s/  */ /g' log >pasted; iconv -t UTF-16 log >wide");
-    assert_straight_to_polluter("--from decorated", 33);
-    assert_straight_to_polluter("--from pasted", 33);
-    assert_straight_to_polluter("--from wide", 33);
-    assert_straight_to_polluter("--from - <log", 33);
-    assert_straight_to_polluter("--from .harness/latest.jsonl", 33);
-    assert_straight_to_polluter("--from junit.xml", 33);
-    assert_straight_to_polluter("--from run.json", 33);
-    assert_straight_to_polluter("--from names", 24);
-    assert_straight_to_polluter(xformat("--exclude 'memory.*' --shuffle=%d", seed), 33);
+    assert_straight_to_polluter("--from decorated", 38);
+    assert_straight_to_polluter("--from pasted", 38);
+    assert_straight_to_polluter("--from wide", 38);
+    assert_straight_to_polluter("--from - <log", 38);
+    assert_straight_to_polluter("--from .harness/latest.jsonl", 38);
+    assert_straight_to_polluter("--from junit.xml", 38);
+    assert_straight_to_polluter("--from run.json", 38);
+    assert_straight_to_polluter("--from names", 29);
+    assert_straight_to_polluter(xformat("--exclude 'memory.*' --shuffle=%d", seed), 38);
 }
 
 Test(bisect, starts_from_the_order_of_a_shuffled_run)
@@ -80,7 +80,7 @@ Test(bisect, starts_from_the_order_of_a_shuffled_run)
         bool has_failed = harness("--isolate none --shuffle=%d %s", seed, tests).status == 1;
         struct run run =
             search("bisect", "-j1 --test plain/a_assumes_precision --shuffle=%d %s", seed, tests);
-        cr_assert_eq(trials_of(&run) == 21, has_failed, "seed %d: %s", seed, run.out);
+        cr_assert_eq(trials_of(&run) == 26, has_failed, "seed %d: %s", seed, run.out);
     }
 }
 
@@ -88,7 +88,7 @@ Test(bisect, searches_when_the_declared_order_passes)
 {
     require("test -x " MANY, "GoogleTest");
     setenv("ORDER_TESTS", "200", 1);
-    assert_straight_to_polluter("", 45);
+    assert_straight_to_polluter("", 50);
 }
 
 Test(bisect, blames_a_crash_in_a_suites_set_up_on_the_right_test)
@@ -248,7 +248,7 @@ ExtendedTest(bisect_pytest, starts_from_pytests_own_records_across_files)
             search("bisect", "-j1 --test '%s' --from %s tests", victim, i ? "log" : "junit.xml");
         json_t *finding = assert_finding(&run, victim, "victim", "test_overrides");
         assert_lacks(run.out, "left out");
-        cr_assert_leq(trials_of(&run), 24, "%s", run.out);
+        cr_assert_leq(trials_of(&run), 29, "%s", run.out);
         if (i == 0)
             assert_reproduces(finding, "1 failed, 1 passed");
     }

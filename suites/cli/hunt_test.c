@@ -12,16 +12,6 @@
 CLI_SUITE(hunt);
 PYTEST_SUITE(hunt_pytest);
 
-static json_int_t pairs(const struct run *run, const char *key)
-{
-    return json_integer_value(json_object_get(json_object_get(run->json, "pairs"), key));
-}
-
-static bool is_complete(const struct run *run)
-{
-    return json_is_true(json_object_get(run->json, "complete"));
-}
-
 static void assert_expected_findings(const struct run *run, const char *file, const char *failed)
 {
     json_t *all = read_json(xformat("%s/suites/fixtures/order/expected.json", getenv("SOURCE")));
@@ -51,9 +41,8 @@ Test(hunt, reports_the_known_findings_of_a_gtest_suite)
     require("test -x " GTEST, "GoogleTest");
     struct run run = search("hunt", NO_BUDGET GTEST);
     assert_expected_findings(&run, "order_gtest.cc", "[  FAILED  ] ");
-    cr_assert_eq(pairs(&run, "total"), 317 * 316);
-    cr_assert_gt(pairs(&run, "covered"), 600);
-    assert_contains(run.out, "the first steps used up --budget");
+    cr_assert_eq(pair_count(&run, "total"), 317 * 316);
+    cr_assert_gt(pair_count(&run, "covered"), 600);
 }
 
 ExtendedTest(hunt_pytest, reports_the_known_findings_of_a_pytest_suite)
@@ -71,7 +60,7 @@ Test(hunt, covers_every_pair_of_a_clean_suite_and_ends_early)
     struct run run =
         search("hunt", ANY_BUDGET "--filter '*.is_small/1' --filter '*.is_small/2' " GTEST);
     assert_exit(run, 0);
-    cr_assert(is_complete(&run) && finding_count(&run) == 0);
+    cr_assert(search_is_complete(&run) && finding_count(&run) == 0);
     assert_contains(run.out, "30 of 30 ordered pairs ran back to back (100%)\nnothing found");
 }
 
@@ -101,7 +90,7 @@ static void hunt_with_seeds_only(const char *suite)
     struct run run = search("hunt", ANY_BUDGET "%s", suite);
     assert_exit(run, 1);
     cr_assert_eq(finding_count(&run), 2, "%s", run.out);
-    cr_assert_eq(pairs(&run, "covered"), 30);
+    cr_assert_eq(pair_count(&run, "covered"), 30);
     assert_reproduces(
         assert_finding(&run, "assumes plain units", "victim", "scales units, and forgets"),
         "unit_scale == 1");
@@ -120,38 +109,88 @@ ExtendedTest(hunt, works_for_doctest)
     hunt_with_seeds_only(ORDER_FIXTURE("order_doctest"));
 }
 
-Test(hunt, shards_share_out_the_pairs)
+static void write_victims_of_one_culprit(void)
 {
-    json_int_t covered = 0, total = 0;
-    size_t findings = 0;
-    for (int index = 1; index <= 3; index++) {
-        struct run run =
-            search("hunt",
-                   ANY_BUDGET "--shard %d/3 --filter 'plain/*' "
-                              "--exclude '*/b_*' --exclude '*/e_*' --exclude '*/h_*' " CRITERION,
-                   index);
-        covered += pairs(&run, "covered");
-        total += pairs(&run, "total");
-        findings += finding_count(&run);
+    write_file("test_units.py", "import pytest\n"
+                                "UNITS = {'length': 'm'}\n"
+                                "@pytest.mark.parametrize('n', range(12))\n"
+                                "def test_reads(n): assert UNITS['length'] == 'm'\n"
+                                "def test_sets(): UNITS['length'] = 'ft'\n");
+}
+
+ExtendedTest(hunt_pytest, reports_the_victims_of_one_culprit_as_one_group)
+{
+    write_victims_of_one_culprit();
+    struct run run = search("hunt", NO_BUDGET "test_units.py");
+    cr_assert_eq(finding_count(&run), 12, "%s", run.out);
+    for (int i = 0; i < 12; i++) {
+        json_t *finding = assert_finding(&run, xformat("test_reads[%d]", i), "victim", "test_sets");
+        assert_cause(finding, "UNITS");
+        cr_assert_eq(json_integer_value(json_object_get(finding, "group")), 1);
     }
-    cr_assert(covered == 5 * 4 && total == 5 * 4, "%d of %d", (int)covered, (int)total);
-    cr_assert_geq(findings, 2);
+    assert_contains(run.out, "12 findings (1 group)");
+    cr_assert_null(strstr(strstr(run.out, "fix:") + 1, "fix:"), "%s", run.out);
+    /* One at a time, confirming alone would take 16 trials for each. */
+    cr_assert_lt(json_integer_value(json_object_get(run.json, "trials")), 12 * 16, "%s", run.out);
 }
 
-Test(hunt, finds_pollution_through_files_with_a_reset)
+/* Both whole orders pass, and blind pairs are off. */
+ExtendedTest(hunt_pytest, finds_a_victim_that_a_cleaner_hides_from_what_tests_leave)
 {
-    struct run run = search("hunt", "--reset 'rm -f stale.cache' --filter 'files/*' " CRITERION);
-    cr_assert_eq(finding_count(&run), 1, "%s", run.out);
-    assert_reproduces(
-        assert_finding(&run, "files/expects_no_cache", "victim", "files/writes_cache"),
-        "failed  files/expects_no_cache");
+    write_file("test_mode.py", "MODE = []\n"
+                               "def test_reads(): assert not MODE\n"
+                               "def test_cleans(): MODE.clear()\n"
+                               "def test_sets(): MODE.append('fast')\n");
+    struct run run = search("hunt", NO_BUDGET "test_mode.py");
+    assert_cause(assert_finding(&run, "test_reads", "victim", "test_sets"), "MODE");
 }
 
-Test(hunt, suggests_a_reset_and_blames_nobody_without_one)
+/* `cleans` keeps the second victim safe in both whole orders. */
+ExtendedTest(hunt_pytest, finds_the_victims_of_a_victim_that_fails_halfway)
 {
-    struct run run = search("hunt", "-j1 --filter 'files/*' " CRITERION);
-    assert_finding(&run, "files/expects_no_cache", "flaky", "");
-    assert_contains(run.out, "try --reset");
+    slow_test();
+    write_file("test_chain.py", "LIMIT, OPEN = [1], []\n"
+                                "def test_second(): assert not OPEN\n"
+                                "def test_cleans(): OPEN.clear()\n"
+                                "def test_first():\n"
+                                "    OPEN.append('file')\n"
+                                "    assert LIMIT == [1]\n"
+                                "    OPEN.clear()\n"
+                                "def test_sets(): LIMIT[0] = 2\n");
+    struct run run = search("hunt", NO_BUDGET "test_chain.py");
+    assert_cause(assert_finding(&run, "test_first", "victim", "test_sets"), "LIMIT");
+    assert_cause(assert_finding(&run, "test_second", "victim", "test_sets+test_first"), "OPEN");
+}
+
+ExtendedTest(hunt_pytest, ends_within_its_budget_and_says_what_it_did_not_reach)
+{
+    slow_test();
+    write_file("test_slow.py", "import time\n"
+                               "def test_a(): time.sleep(250)\n"
+                               "def test_b(): time.sleep(250)\n");
+    struct run run = search("hunt", "--budget 1 test_slow.py");
+    assert_exit(run, 0);
+    cr_assert(!search_is_complete(&run) && finding_count(&run) == 0, "%s", run.out);
+    assert_contains(run.out, "not reached: a run alone, for 2 tests");
+    cr_assert_eq(pair_count(&run, "covered"), 0);
+    cr_assert_eq(survivors(PATIENCE_SECONDS), 0);
+}
+
+ExtendedTest(hunt, claims_no_pairs_for_tests_that_never_share_a_process)
+{
+    require("cd \"$(pkg-config --variable=libdir criterion)\" && "
+            "ls libcriterion.a libprotobuf-nanopb.a",
+            "the static libraries of Criterion and nanopb");
+    write_file("static.c", "#include <criterion/criterion.h>\n"
+                           "int level;\n"
+                           "Test(a, reads) { cr_assert_eq(level, 0); }\n"
+                           "Test(b, sets) { level = 1; }\n");
+    prepare("cc -o static static.c -l:libcriterion.a -lprotobuf-nanopb "
+            "$(pkg-config --libs boxfort libffi libgit2 nanomsg) -lm");
+    struct run run = search("hunt", "./static");
+    assert_exit(run, 0);
+    cr_assert_eq(pair_count(&run, "covered"), 0);
+    assert_contains(run.out, "static has 2 tests that cannot share a process");
 }
 
 Test(hunt, writes_its_findings_when_interrupted)
@@ -164,19 +203,9 @@ Test(hunt, writes_its_findings_when_interrupted)
     kill(run.pid, SIGINT);
     shell_wait(&run);
     assert_exit(run, 130);
-    cr_assert(run.json && !is_complete(&run));
+    cr_assert(run.json && !search_is_complete(&run));
     assert_contains(run.out, "the hunt is not complete");
     cr_assert_eq(survivors(PATIENCE_SECONDS), 0);
-}
-
-ExtendedTest(hunt, writes_what_the_schema_describes)
-{
-    require("/usr/bin/python3 -c 'import jsonschema'", "python3-jsonschema");
-    struct run run = search("hunt", NO_BUDGET "--shard 1/1 --filter 'plain/f_*' " CRITERION);
-    cr_assert_eq(finding_count(&run), 1);
-    run = shell("/usr/bin/python3 -m jsonschema -i results.json "
-                "\"$SOURCE\"/docs/schemas/findings.schema.json");
-    assert_exit(run, 0);
 }
 
 Test(hunt, has_no_answer_without_tests)
@@ -184,5 +213,26 @@ Test(hunt, has_no_answer_without_tests)
     struct run run = search("hunt", "--filter nothing " CRITERION);
     assert_exit(run, 2);
     assert_contains(run.err, "no test matched");
-    cr_assert(!is_complete(&run));
+    cr_assert(!search_is_complete(&run));
+}
+
+ExtendedTest(hunt_pytest, a_tear_down_that_fails_the_last_test_makes_no_test_flaky)
+{
+    write_file("test_classes.py", "import unittest\n"
+                                  "started = []\n"
+                                  "class TestJobs(unittest.TestCase):\n"
+                                  "    @classmethod\n"
+                                  "    def tearDownClass(cls): started.pop(); started.clear()\n"
+                                  "    def test_a_checks(self): pass\n"
+                                  "    def test_b_starts(self): started.append(1)\n"
+                                  "class TestBroken(unittest.TestCase):\n"
+                                  "    @classmethod\n"
+                                  "    def tearDownClass(cls): raise OSError\n"
+                                  "    def test_first(self): pass\n"
+                                  "    def test_second(self): pass\n");
+    struct run run = search("hunt", "test_classes.py");
+    cr_assert_eq(finding_count(&run), 3, "%s", run.out);
+    assert_finding(&run, "TestJobs::test_a_checks", "brittle", "TestJobs::test_b_starts");
+    json_t *first = assert_finding(&run, "TestBroken::test_first", "always_fails", "");
+    assert_contains(text_of(first, "note"), "shared tear-down");
 }

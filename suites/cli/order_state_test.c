@@ -14,6 +14,7 @@ PYTEST_SUITE(order_state_pytest);
 struct leak {
     const char *group, *kind, *name;
     const char *location; /* How it starts. */
+    bool cannot_be_put_back;
 };
 
 /* `pattern` makes a test's name of its group and its role. */
@@ -27,6 +28,7 @@ static json_t *assert_pair(const struct run *run, const char *pattern, const cha
 static void assert_named_first(const json_t *finding, struct leak leak)
 {
     json_t *state = assert_state(finding, leak.name, 1);
+    assert_cause(finding, leak.cannot_be_put_back ? "" : leak.name);
     cr_assert_str_eq(text_of(state, "kind"), leak.kind, "%s", leak.name);
     cr_assert(text_starts_with(text_of(state, "location"), leak.location), "%s is at '%s'",
               leak.name, text_of(state, "location"));
@@ -54,7 +56,7 @@ Test(order_state, names_each_kind_and_nothing_else)
         {"time_zone", "setting", "time zone", ""},
         {"rounding", "rounding", "rounding mode", ""},
         {"descriptor", "descriptor", "/dev/zero", ""},
-        {"thread", "thread", "poller", ""},
+        {"thread", "thread", "poller", "", true},
     };
     require("test -x " STATE_FIXTURE("gtest"), "GoogleTest");
     struct run run = search("hunt", NO_BUDGET "--exclude 'unwatched.*' " STATE_FIXTURE("gtest"));
@@ -123,7 +125,8 @@ Test(order_state, takes_no_other_polluter_for_harmless)
 
 static void copy_python_leaks(void)
 {
-    prepare("cp \"$SOURCE\"/suites/fixtures/state/*.py .");
+    prepare(
+        "cd \"$SOURCE\"/suites/fixtures/state && cp kernels.py lazy.py test_leaks.py \"$OLDPWD\"");
     setenv("LIBRARIES", xformat("%s/state", getenv("FIXTURES")), 1);
 }
 
@@ -158,4 +161,53 @@ ExtendedTest(order_state_pytest, names_each_kind)
         assert_named_first(assert_pair(&run, "test_*_", leaks[i].group), leaks[i]);
     assert_lacks(run.out, "OPTIONS");
     assert_lacks(run.out, "STATE_TOKEN");
+}
+
+static struct run hunt_in_copy(const char *file)
+{
+    slow_test();
+    prepare("cp \"$SOURCE\"/suites/fixtures/state/%s .", file);
+    return search("hunt", NO_BUDGET "%s", file);
+}
+
+static void assert_causes(const struct run *run, const char *const pairs[][2], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_cause(assert_pair(run, "test_*_", pairs[i][0]), pairs[i][1]);
+}
+
+ExtendedTest(order_state_pytest, confirms_state_that_no_plain_name_shows)
+{
+    static const char *const causes[][2] = {
+        {"variable", "REQUEST"},
+        {"decimal", "decimal.getcontext()"},
+        {"closure", "counted"},
+        {"default", "remember"},
+        {"cache", "rate"},
+        {"logger", "logging.Logger.manager"},
+        {"environment", "STATE_MODE"},
+        {"directory", "working directory"},
+        {"both", "LEFT+RIGHT"},
+        {"seed", "random._inst"},
+        {"patch", "threading.main_thread"},
+    };
+    struct run run = hunt_in_copy("test_hidden.py");
+    cr_assert_eq(finding_count(&run), ARRAY_SIZE(causes) + 1, "%s", run.out);
+    assert_causes(&run, causes, ARRAY_SIZE(causes));
+    assert_cause(assert_pair(&run, "Prepared::test_*_", "class"), "Prepared.queue");
+    assert_lacks(run.out, "s3cret");
+}
+
+ExtendedTest(order_state_pytest, confirms_the_state_of_pytorch)
+{
+    static const char *const causes[][2] = {
+        {"tensor", "WEIGHTS"},
+        {"dtype", "torch.get_default_dtype()"},
+        {"grad", "torch.is_grad_enabled()"},
+        {"operator", "leaky::twice"},
+    };
+    slow_test();
+    require_python_module("torch");
+    struct run run = hunt_in_copy("test_torch.py");
+    assert_causes(&run, causes, ARRAY_SIZE(causes));
 }

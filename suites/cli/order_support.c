@@ -23,6 +23,16 @@ size_t finding_count(const struct run *run)
     return json_array_size(json_object_get(run->json, "findings"));
 }
 
+json_int_t pair_count(const struct run *run, const char *key)
+{
+    return json_integer_value(json_object_get(json_object_get(run->json, "pairs"), key));
+}
+
+bool search_is_complete(const struct run *run)
+{
+    return json_is_true(json_object_get(run->json, "complete"));
+}
+
 static const char *name_in(const char *id)
 {
     const char *separator = strstr(id, "::");
@@ -54,6 +64,17 @@ void assert_reproduces(const json_t *finding, const char *shown)
     struct run run = shell("exec 2>&1; %s", text_of(finding, "reproduce"));
     cr_assert_neq(run.status, 0, "%s passed:\n%s", text_of(finding, "reproduce"), run.out);
     assert_contains(run.out, shown);
+}
+
+json_t *assert_cause(const json_t *finding, const char *names)
+{
+    AUTO_BUFFER confirmed = {0};
+    json_t *state = json_object_get(finding, "state");
+    for (size_t i = 0; json_is_true(json_object_get(json_array_get(state, i), "confirmed")); i++)
+        buffer_format(&confirmed, "%s%s", i > 0 ? "+" : "",
+                      text_of(json_array_get(state, i), "name"));
+    cr_assert_str_eq(buffer_text(&confirmed), names, "%s", json_dumps(finding, 0));
+    return json_array_get(state, 0);
 }
 
 json_t *assert_state(const json_t *finding, const char *name, size_t places)

@@ -139,3 +139,22 @@ Test(page, finds_one_of_100000_tests)
     expect_seen(seen, "clicked", "big::t99999");
     assert_contains(text_of(seen, "axis"), "35 s|35.5 s|36 s");
 }
+
+Test(page, shows_findings_with_their_names_as_text)
+{
+    require_browser();
+    write_file("test_page.py", "import pytest\n"
+                               "MODE, SEEN = [], []\n"
+                               "@pytest.mark.parametrize('tag', ['</script><img src=x>'])\n"
+                               "def test_reads(tag): assert not MODE\n"
+                               "def test_sets(): MODE.append(1)\n"
+                               "def test_once(): SEEN.append(1); assert len(SEEN) == 1\n");
+    assert_exit(shell("harness hunt --python /usr/bin/python3 --html page.html test_page.py"), 1);
+    json_t *seen = browse("seen.causes = texts('.cause'); seen.images = '' + all('img').length;"
+                          "search('test_reads'); seen.found = texts('.card:not([hidden]) h2');");
+    expect_seen(seen, "causes", "MODE (test_page.py:2)|SEEN (test_page.py:2)");
+    expect_seen(seen, "images", "0");
+    expect_seen(
+        seen, "found",
+        "test_page.py::test_reads[</script><img src=x>] fails after test_page.py::test_sets");
+}

@@ -1,7 +1,6 @@
 /* Seeded properties of the search, against simulated suites. */
 #include "base/hash.h"
-#include "order/algorithm/harmless_tests.h"
-#include "order/algorithm/hunt.h"
+#include "order/algorithm/bisect.h"
 #include "order/algorithm/seeds.h"
 #include "simulated_suite.h"
 
@@ -135,109 +134,4 @@ Test(bisect, fits_a_seed_to_a_short_order)
     for (size_t i = 0; i < 6; i++)
         cr_assert_eq(trials.items[0].steps.items[i].test, 5 - i);
     simulation_release(&simulation);
-}
-
-Test(bisect, takes_no_second_polluter_as_a_control)
-{
-    for (unsigned seed = 0; seed < SEEDS; seed++) {
-        struct simulation simulation = simulation_new(seed * FRAMEWORK_COUNT + seed % 2, 9);
-        struct conclusion conclusion = {.kind = FINDING_VICTIM, .test = simulation.victim};
-        AUTO_ORDER all = order_declared(9);
-        simulation_cast(&simulation, ROLE_POLLUTER, 5);
-        simulation.polluters = 1; /* Any one is enough. */
-        AUTO_ORDER harmless = harmless_tests_choose(&simulation.lab, &conclusion, &all);
-        cr_assert_eq(harmless.count, MOST_HARMLESS_TESTS, "seed %u", seed);
-        for (size_t i = 0; i < harmless.count; i++)
-            cr_assert_eq(simulation.roles[harmless.items[i]], ROLE_HARMLESS, "seed %u", seed);
-        simulation_release(&simulation);
-    }
-}
-
-Test(pairs, rows_hold_each_pair_once_across_shards)
-{
-    for (size_t tests = 1; tests < 24; tests++) {
-        uint64_t total = 0;
-        for (unsigned index = 1; index <= 3; index++) {
-            struct pairs pairs = {.tests = tests, .shard = {index, 3, 0}};
-            for (size_t row = 0; row < pairs_row_count(&pairs); row++) {
-                AUTO_ORDER order = pairs_row(&pairs, row);
-                for (size_t i = 1; shard_owns(&pairs.shard, row) && i < order.count; i++)
-                    pairs_add(&pairs, order.items[i - 1], order.items[i]);
-            }
-            cr_assert_eq(pairs.covered, pairs_total(&pairs), "%zu tests", tests);
-            total += pairs.covered;
-            pairs_release(&pairs);
-        }
-        cr_assert_eq(total, tests * (tests - 1));
-    }
-}
-
-struct haul {
-    const struct simulation *simulation;
-    unsigned right, wrong;
-};
-
-static void note_conclusion(void *context, const struct conclusion *conclusion)
-{
-    struct haul *haul = context;
-    enum role role = haul->simulation->roles[conclusion->test];
-    if (role == ROLE_VICTIM &&
-        simulation_is_exactly_polluters(haul->simulation, &conclusion->culprits))
-        haul->right++;
-    else if (role != ROLE_CRASHER || conclusion->kind != FINDING_ALWAYS_FAILS)
-        haul->wrong++;
-}
-
-static bool is_never_late(void *context)
-{
-    (void)context;
-    return false;
-}
-
-/* Returns how many pairs stay uncovered. */
-static uint64_t hunt_shard(struct simulation *simulation, struct shard shard, struct haul *haul)
-{
-    struct hunt *hunt = hunt_new(&simulation->lab, shard,
-                                 (struct hunt_hooks){haul, note_conclusion, is_never_late});
-    hunt_cheap_steps(hunt);
-    hunt_cover_pairs(hunt);
-    hunt_conclude(hunt);
-    uint64_t left = pairs_total(hunt_pairs(hunt)) - hunt_pairs(hunt)->covered;
-    hunt_free(hunt);
-    return left;
-}
-
-Test(hunt, covers_all_pairs_and_so_finds_a_polluter_among_cleaners)
-{
-    for (unsigned seed = 0; seed < 96; seed++) {
-        size_t count = 15 + seed % 10, crashers = seed % 5 == 0;
-        unsigned shards = crashers ? 0 : seed % 7 / 2;
-        struct simulation simulation = simulation_new(seed, count);
-        struct haul haul = {.simulation = &simulation};
-        uint64_t left = 0;
-        simulation_cast(&simulation, ROLE_POLLUTER, 1);
-        simulation_cast(&simulation, ROLE_CLEANER, count - 4);
-        simulation_cast(&simulation, ROLE_CRASHER, crashers);
-        for (unsigned index = 1; index <= LARGER(shards, 1); index++)
-            left += hunt_shard(&simulation, (struct shard){index, shards, 0}, &haul);
-        cr_assert(haul.right >= 1 && haul.wrong == 0, "seed %u", seed);
-        cr_assert_eq(left, crashers * (count - 1), "seed %u leaves %d", seed, (int)left);
-        simulation_release(&simulation);
-    }
-}
-
-Test(hunt, puts_any_polluter_before_its_victim_in_the_cheap_steps)
-{
-    for (unsigned seed = 0; seed < 60; seed++) {
-        struct simulation simulation = simulation_new(seed, 60);
-        struct haul haul = {.simulation = &simulation};
-        simulation_cast(&simulation, ROLE_POLLUTER, 1);
-        simulation_cast(&simulation, ROLE_CRASHER, seed % 4);
-        struct hunt *hunt = hunt_new(&simulation.lab, (struct shard){0},
-                                     (struct hunt_hooks){&haul, note_conclusion, is_never_late});
-        hunt_cheap_steps(hunt);
-        cr_assert(haul.right == 1 && haul.wrong == 0, "seed %u", seed);
-        hunt_free(hunt);
-        simulation_release(&simulation);
-    }
 }

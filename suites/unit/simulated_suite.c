@@ -55,17 +55,27 @@ static void run_trial(struct simulation *simulation, struct trial *trial)
     AUTO_ORDER order = as_it_runs(&simulation->lab, &trial->order);
     enum status status = STATUS_PASSED;
     size_t pollution = 0;
+    bool is_wrecked = false;
     for (size_t i = 0; i < order.count && status != STATUS_CRASHED; i++) {
         status = run_test(simulation, order.items[i], &pollution);
-        ARRAY_PUSH(&trial->steps, (struct trial_step){order.items[i], status});
+        is_wrecked |= simulation->roles[order.items[i]] == ROLE_WRECKER;
+        if (is_wrecked && order.items[i] == simulation->victim)
+            status = STATUS_CRASHED;
+        ARRAY_PUSH(&trial->steps, (struct trial_step){order.items[i], status, SIMULATED_TEST_US});
     }
     simulation->lab.stopped = ++simulation->lab.trials == simulation->most_trials;
+}
+
+static int64_t read_clock(struct lab *lab)
+{
+    return (int64_t)((struct simulation *)lab)->tests_run * SIMULATED_TEST_US;
 }
 
 static void run_trials(struct lab *lab, struct trial_list *trials)
 {
     for (size_t i = 0; i < trials->count && !lab->stopped; i++)
-        if (trials->items[i].steps.count == 0)
+        if (trials->items[i].steps.count == 0 &&
+            (!lab->cutoff_us || read_clock(lab) < lab->cutoff_us))
             run_trial((struct simulation *)lab, &trials->items[i]);
 }
 
@@ -79,6 +89,7 @@ struct simulation simulation_new(uint64_t seed, size_t count)
                 .can_shuffle = framework != ANY_ORDER,
                 .can_repeat = true,
                 .run = run_trials,
+                .now_us = read_clock,
                 .predict = framework == PREDICTED_SEEDS ? shuffle_all : NULL},
         .roles = xcalloc(count, sizeof *simulation.roles),
         .random = seed};

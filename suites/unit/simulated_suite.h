@@ -10,8 +10,11 @@ enum role {
     ROLE_POLLUTER,
     ROLE_CLEANER,
     ROLE_CRASHER,
+    ROLE_WRECKER, /* The victim crashes after it. */
     ROLE_COIN
 };
+
+#define SIMULATED_TEST_US INT64_C(1000)
 
 enum framework {
     ANY_ORDER,

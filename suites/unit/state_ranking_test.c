@@ -16,14 +16,16 @@ static struct state_change unnamed(const char *name, uint64_t offset)
     return (struct state_change){"global", (char *)name, NULL, STATE_UNNAMED, 0, offset};
 }
 
+/* In `expected`, a bar follows the leads. */
 static void expect_ranking(struct state_list changed, const struct state_list *harmless,
                            size_t harmless_count, const char *expected)
 {
     struct state_list suspects = {0};
     AUTO_BUFFER names = {0};
-    state_rank(&changed, harmless, harmless_count, &suspects);
+    size_t leads = state_rank(&changed, harmless, harmless_count, &suspects);
     for (size_t i = 0; i < suspects.count; i++)
-        buffer_format(&names, "%s%s", i > 0 ? " " : "", suspects.items[i].name);
+        buffer_format(&names, "%s%s%s", i > 0 ? " " : "", i == leads ? "| " : "",
+                      suspects.items[i].name);
     cr_expect_str_eq(buffer_text(&names), expected, "got \"%s\"", buffer_text(&names));
     state_list_release(&suspects);
 }
@@ -35,18 +37,18 @@ Test(state_ranking, the_suites_own_state_comes_first)
                    NULL, 0, "own library offset");
 }
 
-Test(state_ranking, the_answer_is_a_few_lines)
+Test(state_ranking, no_change_is_cut_off)
 {
     expect_ranking(LIST(global("a", STATE_DIRECT, 0), global("b", STATE_DIRECT, 0),
                         global("c", STATE_DIRECT, 0), global("d", STATE_DIRECT, 0),
                         global("e", STATE_DIRECT, 0), global("f", STATE_DIRECT, 0)),
-                   NULL, 0, "a b c d e");
+                   NULL, 0, "a b c d e f");
     expect_ranking(LIST(global("a", STATE_INCIDENTAL, 0), global("b", STATE_INCIDENTAL, 0),
                         global("c", STATE_INCIDENTAL, 0), global("d", STATE_UNNAMED, 0)),
-                   NULL, 0, "d a b");
+                   NULL, 0, "d a b c");
 }
 
-Test(state_ranking, what_most_harmless_tests_change_is_dropped)
+Test(state_ranking, what_most_harmless_tests_change_is_no_lead)
 {
     const struct state_list harmless[] = {
         LIST(global("counter", STATE_DIRECT, 1), global("clock", STATE_DIRECT, 1)),
@@ -55,7 +57,7 @@ Test(state_ranking, what_most_harmless_tests_change_is_dropped)
     };
     expect_ranking(LIST(global("counter", STATE_DIRECT, 1), global("clock", STATE_DIRECT, 3),
                         global("rare", STATE_DIRECT, 1), global("leak", STATE_UNNAMED, 1)),
-                   harmless, ARRAY_SIZE(harmless), "leak rare");
+                   harmless, ARRAY_SIZE(harmless), "leak rare | counter clock");
 }
 
 Test(state_ranking, a_value_that_no_harmless_test_leaves_is_kept)
@@ -63,7 +65,7 @@ Test(state_ranking, a_value_that_no_harmless_test_leaves_is_kept)
     const struct state_list harmless[] = {LIST(global("level", STATE_DIRECT, 2)),
                                           LIST(global("level", STATE_DIRECT, 2))};
     expect_ranking(LIST(global("level", STATE_DIRECT, 3)), harmless, 2, "level");
-    expect_ranking(LIST(global("level", STATE_DIRECT, 2)), harmless, 2, "");
+    expect_ranking(LIST(global("level", STATE_DIRECT, 2)), harmless, 2, "| level");
 }
 
 Test(state_ranking, what_a_library_does_for_the_victim_too_comes_last)

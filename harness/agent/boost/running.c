@@ -200,6 +200,9 @@ static void end_unit(const void *observer, const struct unit *unit)
     /* A test may have closed all descriptors. */
     if (run.report_stream && run.job && agent_job_is_mine(run.job) && !is_report(run.report_stream))
         reopen_report(run.report, O_RDWR);
+    if (run.master && unit->type != run.master->type)
+        state_count_test();
+    state_between_tests();
     if (!runs_one_test() || unit->type == run.master->type)
         return;
     const char *key = run.job->tests[0].key;

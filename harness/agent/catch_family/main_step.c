@@ -3,6 +3,7 @@
 #include "agent/catch_family/framework.h"
 #include "agent/interposers.h"
 #include "agent/serving.h"
+#include "agent/state/state.h"
 #include "agent/steps.h"
 
 #include <fcntl.h>
@@ -132,8 +133,22 @@ static bool ends_at_close(FILE *stream)
     return run.ends_with_report && !run.framework->is_last_write && is_report(fileno(stream));
 }
 
+/* Each framework writes out a test's opening tag just before the test. */
+static void follow_tests(const char *text, size_t length)
+{
+    static const char opening_tag[] = "<TestCase ", closing_tag[] = "</TestCase>";
+    if (memmem(text, length, closing_tag, strlen(closing_tag)))
+        state_count_test();
+    if (memmem(text, length, opening_tag, strlen(opening_tag))) {
+        state_begin(&serving_job, false);
+        state_between_tests();
+    }
+}
+
 static bool ends_at_write(int fd, const char *text, size_t length)
 {
+    if (serving_job.header && serving_job.header->flags & WIRE_NOTE_STATE && is_report(fd))
+        follow_tests(text, length);
     if (run.may_hide_tests && is_report(fd)) {
         run.may_hide_tests = false;
         run.framework->registry->show_others();

@@ -291,6 +291,7 @@ static void run_in_fork(void)
     struct wire_job_header *header = current.job->header;
     size_t offset = header->record_bytes;
     int status = 0;
+    record(RECORD_APART, 0, NULL);
     fflush(NULL);
     pid_t child = fork();
     if (child == 0) {
@@ -348,14 +349,15 @@ void running_do_job(const struct agent_job *job)
     state_begin(job, false);
     for (uint32_t round = 0; round == 0 || round < job->header->rounds; round++) {
         for (size_t position = 0; position < job->test_count; position++) {
+            state_between_tests();
             run_test(position);
             if (outlives_tests()) {
                 redirect_undo();
                 fflush(NULL);
             }
+            state_count_test();
         }
     }
-    state_end();
     current.end_of_phase = NULL;
     if (!agent_is_serving()) /* A fork's exit handlers still belong to its test. */
         current.listed = NULL;

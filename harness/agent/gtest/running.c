@@ -188,11 +188,20 @@ static void leave_environments(const struct gtest_call *call)
         forward(call);
 }
 
+/* What a suite's set-up made is then what its tests must leave as they found it. */
+static bool stays_in_one_suite(void)
+{
+    for (size_t i = 1; i < run.job->test_count; i++)
+        if (selection.choices[i].listed.suite != selection.choices[0].listed.suite)
+            return false;
+    return run.job->header->rounds == 1;
+}
+
 static void end_environments_set_up(const struct gtest_call *call)
 {
     leave_environments(call);
     end_step(ENVIRONMENTS_STEP, 0);
-    if (run.job)
+    if (run.job && run.job->header->flags & WIRE_NOTE_STATE && !stays_in_one_suite())
         state_begin(run.job, false);
     selection_hide_others();
 }
@@ -207,7 +216,6 @@ static void start_environments_tear_down(const struct gtest_call *call)
     bool were_set_up = !run.holds_environments;
     bool are_kept = run.has_environments && steps_kept() >= depth_of_environments();
     selection_show_others();
-    state_end();
     enter_environments(call, were_set_up && !are_kept);
 }
 
@@ -232,6 +240,7 @@ static void tear_down_suite(void)
 static void start_suite(const struct gtest_call *call)
 {
     struct suite_fields *fields = suite_fields(call->subject);
+    state_between_tests();
     run.suite = call->subject;
     run.set_up = fields->set_up;
     run.tear_down = fields->tear_down;
@@ -259,6 +268,8 @@ static void start_test(const struct gtest_call *call)
     end_step(SUITE_STEP, STEP_FAILED); /* It is only still under way if it threw an exception. */
     if (run.job->test_count == 1 && !(run.job->header->flags & WIRE_NOTE_STATE))
         filter_flag_set(suite_name(run.suite), test_name(call->subject));
+    state_begin(run.job, false);
+    state_between_tests();
     verdicts_begin_test(run.job, call->subject);
     forward(call);
     run.was_hidden_before_test = selection_show_others();
@@ -270,6 +281,7 @@ static void end_test(const struct gtest_call *call)
         selection_hide_others();
     forward(call);
     verdicts_end_test(run.job);
+    state_count_test();
 }
 
 /* A check that trusts the flag would expect the other tests to have run too. */

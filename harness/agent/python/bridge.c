@@ -24,15 +24,15 @@ typedef void fork_step(void);
 
 /* The numbers that Python needs. bridge.py makes each of them an attribute of itself. */
 EXPORT_CONSTANTS(RECORD_SUITE, RECORD_LISTED, RECORD_ERROR, RECORD_LIST_END, RECORD_LOCATION,
-                 RECORD_BEGIN, RECORD_MESSAGE, RECORD_FAILURE, RECORD_END, RECORD_STATE,
-                 RECORD_STEP, RECORD_NEEDS_STEP, RECORD_WORKER_GROUP, RECORD_UNSTEADY_ID,
-                 RECORD_TRAITS, RECORD_PRIVATE, STEP_PRIVATE, STEP_KEPT, WIRE_SERVE_AFTER_STEP,
-                 WIRE_KEEP_STEP, WIRE_PASSED, WIRE_FAILED, WIRE_SKIPPED, WIRE_XFAILED, WIRE_LISTING,
-                 WIRE_FULL_EXIT, WIRE_NOTE_STATE, WIRE_INCIDENTAL, WIRE_IN_LIBRARY, WIRE_DIRECT,
-                 WIRE_NO_POSITION, WIRE_AGENT_FD, PYTEST_USES_XDIST, PYTEST_USES_FORKED,
-                 PYTEST_USES_RANDOMLY, PYTEST_USES_RANDOM_ORDER, TRACE_READ, TRACE_SEARCH,
-                 TRACE_MODULE, TRACE_PRIVATE_MODULE, TRACE_SEEN_MODULE, TRACE_FUNCTION,
-                 TRACE_VARIABLE, TRACE_ENVIRONMENT, TRACE_ANY_FILE);
+                 RECORD_BEGIN, RECORD_MESSAGE, RECORD_FAILURE, RECORD_END, RECORD_STEP,
+                 RECORD_NEEDS_STEP, RECORD_WORKER_GROUP, RECORD_UNSTEADY_ID, RECORD_TRAITS,
+                 RECORD_PRIVATE, STEP_PRIVATE, STEP_KEPT, WIRE_SERVE_AFTER_STEP, WIRE_KEEP_STEP,
+                 WIRE_PASSED, WIRE_FAILED, WIRE_SKIPPED, WIRE_XFAILED, WIRE_LISTING, WIRE_FULL_EXIT,
+                 WIRE_NOTE_STATE, WIRE_SURVEY, WIRE_INCIDENTAL, WIRE_UNNAMED, WIRE_IN_LIBRARY,
+                 WIRE_DIRECT, WIRE_NO_POSITION, WIRE_AGENT_FD, PYTEST_USES_XDIST,
+                 PYTEST_USES_FORKED, PYTEST_USES_RANDOMLY, PYTEST_USES_RANDOM_ORDER, TRACE_READ,
+                 TRACE_SEARCH, TRACE_MODULE, TRACE_PRIVATE_MODULE, TRACE_SEEN_MODULE,
+                 TRACE_FUNCTION, TRACE_VARIABLE, TRACE_ENVIRONMENT, TRACE_ANY_FILE);
 
 static fork_step *before_fork, *after_fork_in_parent, *after_fork_in_child;
 static const struct agent_job *job;
@@ -84,7 +84,7 @@ AGENT_EXPORT int harness_python_is_serving(void)
 
 AGENT_EXPORT int harness_python_is_traced(void)
 {
-    return &harness_tracer != NULL;
+    return &harness_tracer && !harness_tracer.wants_only_paths();
 }
 
 static void pause_if_openmp(const struct mapping *mapping, void *unused)
@@ -184,9 +184,14 @@ AGENT_EXPORT void harness_python_begin_noting(void)
     state_begin(job, true);
 }
 
-AGENT_EXPORT void harness_python_end_noting(void)
+AGENT_EXPORT int harness_python_puts_back(void)
 {
-    state_end();
+    return agent_job_next_word(job, WIRE_PUT_BACK, NULL) != NULL;
+}
+
+AGENT_EXPORT void harness_python_take_job(void)
+{
+    job->header->pid = getpid();
 }
 
 AGENT_EXPORT void harness_python_exit(int status)

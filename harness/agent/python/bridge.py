@@ -24,7 +24,7 @@ from .lazy import lazy_import
 _FUNCTIONS = (
     "attach agent_variable is_serving can_fork next_job job_flags job_rounds job_key job_argument "
     "record begin_noting end_noting exit may_share_step begin_step judge_step serve_step "
-    "is_traced"
+    "is_traced take_job note_state note_limit puts_back show_hidden_files find_changed"
 ).split()
 _constants: dict[str, int] = {}
 
@@ -65,6 +65,7 @@ def _load(path: str) -> Any:
     for function in api.agent_variable, api.job_key, api.job_argument, api.getenv:
         function.restype = ctypes.c_char_p
     api.record.argtypes = [*[ctypes.c_uint32] * 2, ctypes.c_int64, ctypes.c_char_p, ctypes.c_size_t]
+    api.note_state.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_int, ctypes.c_uint64]
     # These release the interpreter's lock, which other threads may need meanwhile.
     unlocked = ctypes.CDLL(path)
     api.pause_openmp = unlocked.harness_python_pause_openmp
@@ -79,6 +80,7 @@ class Job:
         self._library = library
         self.is_forked = is_forked
         self.is_traced = bool(library.uses)
+        self.find_changed: Callable[..., int] = library.find_changed
         self.read()
 
     def read(self) -> None:
@@ -90,6 +92,8 @@ class Job:
         self.is_listing = bool(flags & _constants["LISTING"])
         self.wants_full_exit = bool(flags & _constants["FULL_EXIT"])
         self.notes_state = bool(flags & _constants["NOTE_STATE"])
+        self.is_survey = bool(flags & _constants["SURVEY"])
+        self.puts_back = self.notes_state and bool(library.puts_back())
         self.rounds: int = library.job_rounds()
         self.keys = _all_of(library.job_key)
 
@@ -117,6 +121,22 @@ class Job:
 
     def end_noting(self) -> None:
         self._library.end_noting()
+
+    def note_state(self, kind: str, name: str, location: str, weight: int, digest: int) -> bool:
+        """Records a change, and returns whether the job wants it put back."""
+        texts = map(encode, (kind, name, location))
+        return bool(self._library.note_state(*texts, weight, digest))
+
+    def note_limit(self, left_out: str) -> None:
+        self._library.note_limit(encode(left_out))
+
+    def show_hidden_files(self) -> None:
+        self._library.show_hidden_files()
+
+    def take_over(self) -> None:
+        """Makes this process the job's own, in place of its parent or of its child."""
+        self._library.take_job()
+        self._pid = _getpid()
 
     def end_if_copy(self) -> None:
         """Ends a process that a test forked and then let return into our code."""
@@ -186,7 +206,7 @@ class Agent:
         next_job and then os._exit. Returns True here once the copy has ended. Meanwhile the threads
         and children of this process live on, and the jobs share whatever it has opened."""
         self._inherited.stop_pools()
-        pid = self._inherited.fork()
+        pid = forking.fork()
         if pid == 0:
             self._is_copy = True
             return False
@@ -236,7 +256,7 @@ class Agent:
             fate = library.judge_step(True, None)
             is_kept = fate == _constants["STEP_KEPT"]
             # The threads and children that a kept step started live on in this process.
-            copy = self._inherited.fork() if is_kept else 0
+            copy = forking.fork() if is_kept else 0
             if copy or fate == _constants["STEP_PRIVATE"]:
                 parked.close()
                 self._inherited.restart_pools()

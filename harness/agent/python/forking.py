@@ -40,6 +40,16 @@ def _has_threads() -> bool:
     return len(_listdir("/proc/self/task")) > 1
 
 
+def fork() -> int:
+    """Unlike os.fork, it leaves the state of `random` alone."""
+    state = random.getstate()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # It warns about threads.
+        pid = _fork()
+    random.setstate(state)
+    return pid
+
+
 class InheritedState:
     """The state that a job inherits. A server or a layer prepares it, and each child adopts it."""
 
@@ -64,14 +74,6 @@ class InheritedState:
         if self._torch_threads:
             sys.modules["torch"].set_num_threads(self._torch_threads)
             self._torch_threads = 0
-
-    def fork(self) -> int:
-        state = random.getstate()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # It warns about threads.
-            pid = _fork()
-        random.setstate(state)
-        return pid
 
     def watch_seed(self) -> None:
         """Call this in a child before the set-up that prepare_layer follows."""

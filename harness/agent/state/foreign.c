@@ -41,11 +41,11 @@ void foreign_prepare(const struct agent_job *job, bool in_interpreter)
 bool foreign_library(const char *path)
 {
     static const char *const prefixes[] = {
-        "harness-agent", "ld-linux",    "ld64.so",     "linux-vdso",   "libc.so",     "libm.so",
-        "libpthread.",   "libdl.",      "librt.",      "libgcc_s",     "libstdc++",   "libc++",
-        "libunwind",     "libasan",     "libubsan",    "libtsan",      "liblsan",     "libclang_rt",
-        "libgtest",      "libgmock",    "libCatch2",   "libcriterion", "libnanomsg.", "libpython",
-        "libffi",        "libjemalloc", "libtcmalloc", "libmimalloc",  "libnss_",
+        "harness-",    "ld-linux",    "ld64.so",     "linux-vdso",   "libc.so",     "libm.so",
+        "libpthread.", "libdl.",      "librt.",      "libgcc_s",     "libstdc++",   "libc++",
+        "libunwind",   "libasan",     "libubsan",    "libtsan",      "liblsan",     "libclang_rt",
+        "libgtest",    "libgmock",    "libCatch2",   "libcriterion", "libnanomsg.", "libpython",
+        "libffi",      "libjemalloc", "libtcmalloc", "libmimalloc",  "libnss_",
     };
     const char *name = basename(path);
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)

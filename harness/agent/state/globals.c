@@ -1,5 +1,6 @@
 #include "agent/state/globals.h"
 
+#include "agent/state/changes.h"
 #include "agent/state/foreign.h"
 #include "agent/state/heap.h"
 #include "agent/state/regions.h"
@@ -42,7 +43,7 @@ typedef void area_visitor(const struct area *area, const char *path);
 
 static struct page_array areas;
 static size_t root_count;
-static const struct agent_job *reported_job;
+static bool *wanted_roots;
 
 static struct area *area_at(size_t index)
 {
@@ -109,9 +110,39 @@ static bool allocate_copy(struct area *area)
     return area->before != NULL;
 }
 
+/* The runner has another working directory. */
+static const char *absolute_path(const char *path, char room[PATH_MAX])
+{
+    return realpath(*path ? path : "/proc/self/exe", room) ? room : path;
+}
+
+/* Visits each byte that the job wants put back, by its distance from the area's start. */
+static void each_wanted_byte(const struct area *area, const char *path,
+                             void (*visit)(const struct area *area, size_t distance))
+{
+    char room[PATH_MAX];
+    if (!changes_want_bytes())
+        return;
+    path = absolute_path(path, room);
+    for (struct wanted_bytes bytes = {0}; changes_next_bytes(path, area->is_thread_local, &bytes);)
+        for (uint64_t offset = bytes.offset; offset - bytes.offset < bytes.size; offset++)
+            if (offset - area->offset < area->size)
+                visit(area, offset - area->offset);
+}
+
+static void want_root(const struct area *area, size_t distance)
+{
+    if (wanted_roots || (wanted_roots = pages_new(MOST_WORDS)))
+        wanted_roots[area->first_root + distance / WORD_BYTES] = true;
+}
+
+bool globals_is_wanted(uint32_t root)
+{
+    return wanted_roots && wanted_roots[root];
+}
+
 static void remember_area(const struct area *found, const char *path)
 {
-    (void)path;
     struct area *area = page_array_add(&areas, sizeof *area);
     if (!area)
         return;
@@ -129,6 +160,7 @@ static void remember_area(const struct area *found, const char *path)
         if (word)
             area->before[i] = word;
     }
+    each_wanted_byte(area, path, want_root);
 }
 
 void globals_remember(void)
@@ -215,17 +247,7 @@ static void record_line(const struct area *area, size_t number)
                                      .is_thread_local = area->is_thread_local};
     for (size_t i = number * LINE_WORDS; i < (number + 1) * LINE_WORDS && i < words_in(area); i++)
         describe_word(area, i, &line);
-    agent_job_record(reported_job, RECORD_STATE_LINE, WIRE_NO_POSITION, 0, (const char *)&line,
-                     sizeof line);
-}
-
-/* The path is made absolute because the runner has another working directory. */
-static void record_library(const char *path)
-{
-    char absolute[PATH_MAX];
-    const char *text = realpath(*path ? path : "/proc/self/exe", absolute) ? absolute : path;
-    agent_job_record(reported_job, RECORD_STATE_LIBRARY, WIRE_NO_POSITION, !*path, text,
-                     strlen(text));
+    changes_record_line(&line);
 }
 
 static bool stretch_goes_on(const struct area *area, size_t line)
@@ -238,17 +260,27 @@ static bool stretch_goes_on(const struct area *area, size_t line)
 
 static void record_lines(const struct area *area, const char *path)
 {
+    char room[PATH_MAX];
     size_t recorded = 0, stretch = 0;
     for (size_t line = 0; line * WIRE_LINE_BYTES < area->size; line++) {
         stretch = line_changed(area, line) ? stretch + 1 : 0;
         if (stretch == 0 || (stretch > STRETCH_HEAD && stretch_goes_on(area, line)))
             continue;
         if (recorded++ == 0)
-            record_library(path);
+            changes_record_library(absolute_path(path, room), !*path);
         record_line(area, line);
-        if (recorded == MOST_LINES_PER_AREA)
+        if (recorded == MOST_LINES_PER_AREA) {
+            changes_record_limit("the rest of a library in which thousands of variables changed");
             return;
+        }
     }
+}
+
+/* The values in a library's file lack what the loader wrote, so that must stay. */
+static void put_back_byte(const struct area *area, size_t distance)
+{
+    if (!area->is_from_file || word_changed(area, distance / WORD_BYTES))
+        copy_unchecked((uint8_t *)area->start + distance, (uint8_t *)area->before + distance, 1);
 }
 
 static bool read_initial_values(struct area *area, const char *path)
@@ -273,8 +305,9 @@ static void report_new_area(struct area area, const char *path)
         changed += line_changed(&area, line);
     if (changed <= MOST_LINES_OF_NEW_LIBRARY)
         record_lines(&area, path);
+    each_wanted_byte(&area, path, put_back_byte);
     if (!area.is_thread_local)
-        record_state(reported_job, "library", basename(path), "", WIRE_INCIDENTAL, 0);
+        changes_record("library", basename(path), "", WIRE_INCIDENTAL, 0);
 }
 
 static void report_area(const struct area *now, const char *path)
@@ -284,14 +317,14 @@ static void report_area(const struct area *now, const char *path)
         if (area->base == now->base && area->start == now->start && area->size <= now->size) {
             forget_foreign_words(area);
             record_lines(area, path);
+            each_wanted_byte(area, path, put_back_byte);
             return;
         }
     }
     report_new_area(*now, path);
 }
 
-void globals_report(const struct agent_job *job)
+void globals_report(void)
 {
-    reported_job = job;
     dl_iterate_phdr(visit_library, (void *)report_area);
 }

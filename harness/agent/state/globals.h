@@ -11,4 +11,8 @@ void globals_each_word(void (*visit)(uintptr_t word, uint32_t root));
 /* Notes that memory which was reached from this word has changed. */
 void globals_mark_root(uint32_t root);
 
-void globals_report(const struct agent_job *job);
+/* Whether this word is to be put back. */
+bool globals_is_wanted(uint32_t root);
+
+/* Records the changes, and then puts back the bytes that the job asks for. */
+void globals_report(void);

@@ -154,3 +154,10 @@ bool heap_claim(uintptr_t pointer, struct block *block)
         region->visited = bitmap_new(region->end - region->start);
     return region->visited && !bitmap_set(region->visited, block->start - region->start);
 }
+
+bool heap_is_claimed(uintptr_t pointer)
+{
+    const struct region *region = region_of(pointer);
+    size_t grain = region ? (pointer - region->start) / GRAIN : 0;
+    return region && region->visited && region->visited[grain / 64] >> grain % 64 & 1;
+}

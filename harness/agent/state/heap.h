@@ -14,3 +14,6 @@ void heap_index(void);
 
 /* Whether `pointer` leads to a block that is in use and has not been claimed before. */
 bool heap_claim(uintptr_t pointer, struct block *block);
+
+/* Whether a block that was claimed starts here. The regions must not have been read again since. */
+bool heap_is_claimed(uintptr_t pointer);

@@ -6,3 +6,6 @@ void reach_remember(void);
 
 /* Marks the globals whose blocks have changed. */
 void reach_compare(void);
+
+/* Gives the blocks of the globals that are to be put back what they held. */
+void reach_put_back(void);

@@ -1,11 +1,9 @@
 #include "agent/state/support.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 
 enum {
-    FIRST_ARRAY_BYTES = 64 * 1024,
-    LONGEST_RECORD = 1024
+    FIRST_ARRAY_BYTES = 64 * 1024
 };
 
 void *pages_new(size_t bytes)
@@ -35,13 +33,4 @@ uint64_t digest_of_text(const char *text)
     while (*text)
         digest = digest_add(digest, (unsigned char)*text++);
     return digest;
-}
-
-void record_state(const struct agent_job *job, const char *kind, const char *name,
-                  const char *location, enum wire_weight weight, uint64_t digest)
-{
-    char text[LONGEST_RECORD];
-    int length = snprintf(text, sizeof text, "%c%.32s%c%.400s%c%.400s", '0' + weight, kind, '\0',
-                          name, '\0', location);
-    agent_job_record(job, RECORD_STATE, WIRE_NO_POSITION, (int64_t)digest, text, (size_t)length);
 }

@@ -24,6 +24,12 @@ static inline uintptr_t word_at(uintptr_t address)
     return *(const volatile any_word *)address;
 }
 
+static inline void copy_unchecked(volatile uint8_t *to, const volatile uint8_t *from, size_t size)
+{
+    while (size-- > 0)
+        *to++ = *from++;
+}
+
 static inline uint64_t digest_add(uint64_t digest, uint64_t value)
 {
     digest = (digest ^ value) * UINT64_C(0x9e3779b97f4a7c15);
@@ -31,7 +37,3 @@ static inline uint64_t digest_add(uint64_t digest, uint64_t value)
 }
 
 uint64_t digest_of_text(const char *text);
-
-/* Writes a RECORD_STATE. */
-void record_state(const struct agent_job *job, const char *kind, const char *name,
-                  const char *location, enum wire_weight weight, uint64_t digest);

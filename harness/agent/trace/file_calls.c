@@ -9,6 +9,10 @@
 
 #define LOOK(at, path) paths_note(TRACE_LOOK, at, path)
 
+/* For a function whose `path` starts at the folder `at`, and may be hidden. */
+#define TRACE_PATH(type, name, at, parameters, arguments, ...) \
+    TRACE_WITH(type, name, parameters, arguments, DIVERT(at, path), __VA_ARGS__)
+
 /* Opening. */
 
 static void note_stream(const char *path, const char *mode)
@@ -33,26 +37,30 @@ static void note_stream(const char *path, const char *mode)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Each of these exists twice, for files with offsets of 32 and of 64 bits. */
-#define TRACE_FILES(bits, offset_type)                                                             \
-    TRACE_WITH(int, open##bits, (const char *path, int flags, ...), (path, flags, mode),           \
-               TAKE_MODE, paths_note_open(AT_FDCWD, path, flags))                                  \
-    TRACE_WITH(int, openat##bits, (int at, const char *path, int flags, ...),                      \
-               (at, path, flags, mode), TAKE_MODE, paths_note_open(at, path, flags))               \
-    TRACE(int, __open##bits##_2, (const char *path, int flags), (path, flags),                     \
-          paths_note_open(AT_FDCWD, path, flags))                                                  \
-    TRACE(int, __openat##bits##_2, (int at, const char *path, int flags), (at, path, flags),       \
-          paths_note_open(at, path, flags))                                                        \
-    TRACE(int, creat##bits, (const char *path, mode_t mode), (path, mode), note_stream(path, "w")) \
-    TRACE(FILE *, fopen##bits, (const char *path, const char *mode), (path, mode),                 \
-          note_stream(path, mode))                                                                 \
-    TRACE(FILE *, freopen##bits, (const char *path, const char *mode, FILE *stream),               \
-          (path, mode, stream), note_stream(path, mode))                                           \
-    TRACE(int, truncate##bits, (const char *path, offset_type size), (path, size),                 \
-          paths_note_open(AT_FDCWD, path, O_WRONLY))                                               \
-    TRACE_TEMPORARY(int, mkstemp##bits, (char *path), (path))                                      \
-    TRACE_TEMPORARY(int, mkostemp##bits, (char *path, int flags), (path, flags))                   \
-    TRACE_TEMPORARY(int, mkstemps##bits, (char *path, int suffix), (path, suffix))                 \
-    TRACE_TEMPORARY(int, mkostemps##bits, (char *path, int suffix, int flags),                     \
+#define TRACE_FILES(bits, offset_type)                                                            \
+    TRACE_WITH(int, open##bits, (const char *path, int flags, ...), (path, flags, mode),          \
+               TAKE_MODE;                                                                         \
+               DIVERT(AT_FDCWD, path), paths_note_open(AT_FDCWD, path, flags))                    \
+    TRACE_WITH(int, openat##bits, (int at, const char *path, int flags, ...),                     \
+               (at, path, flags, mode), TAKE_MODE;                                                \
+               DIVERT(at, path), paths_note_open(at, path, flags))                                \
+    TRACE_PATH(int, __open##bits##_2, AT_FDCWD, (const char *path, int flags), (path, flags),     \
+               paths_note_open(AT_FDCWD, path, flags))                                            \
+    TRACE_PATH(int, __openat##bits##_2, at, (int at, const char *path, int flags),                \
+               (at, path, flags), paths_note_open(at, path, flags))                               \
+    TRACE_PATH(int, creat##bits, AT_FDCWD, (const char *path, mode_t mode), (path, mode),         \
+               note_stream(path, "w"))                                                            \
+    TRACE_PATH(FILE *, fopen##bits, AT_FDCWD, (const char *path, const char *mode), (path, mode), \
+               note_stream(path, mode))                                                           \
+    TRACE_PATH(FILE *, freopen##bits, AT_FDCWD,                                                   \
+               (const char *path, const char *mode, FILE *stream), (path, mode, stream),          \
+               note_stream(path, mode))                                                           \
+    TRACE_PATH(int, truncate##bits, AT_FDCWD, (const char *path, offset_type size), (path, size), \
+               paths_note_open(AT_FDCWD, path, O_WRONLY))                                         \
+    TRACE_TEMPORARY(int, mkstemp##bits, (char *path), (path))                                     \
+    TRACE_TEMPORARY(int, mkostemp##bits, (char *path, int flags), (path, flags))                  \
+    TRACE_TEMPORARY(int, mkstemps##bits, (char *path, int suffix), (path, suffix))                \
+    TRACE_TEMPORARY(int, mkostemps##bits, (char *path, int suffix, int flags),                    \
                     (path, suffix, flags))
 
 TRACE_FILES(, long)
@@ -69,7 +77,7 @@ TRACE(int, posix_spawn_file_actions_addopen,
 /* Looking. With an empty path, the call is about a descriptor whose opening has been noted. */
 
 #define TRACE_LOOKING(type, name, at, parameters, arguments) \
-    TRACE(type, name, parameters, arguments, if (path && *path) LOOK(at, path))
+    TRACE_PATH(type, name, at, parameters, arguments, if (path && *path) LOOK(at, path))
 
 /* Programs built for glibc before 2.33, as conda's are, call the __xstat family. dlsym cannot find
  * libc's own. */
@@ -135,12 +143,6 @@ TRACE_LOOKING(int, utimensat, at, (int at, const char *path, const void *times, 
 
 /* Making and removing. */
 
-static void note_removal(int at, const char *path)
-{
-    LOOK(at, path);
-    paths_note(TRACE_CHANGED, at, path);
-}
-
 static void note_link(int old_at, const char *old, int at, const char *path)
 {
     paths_note(TRACE_READ, old_at, old);
@@ -157,28 +159,35 @@ static void note_rename(int old_at, const char *old, int at, const char *path)
     paths_note_open(at, path, O_WRONLY | O_CREAT | (is_folder ? 0 : O_TRUNC));
 }
 
-TRACE(int, unlink, (const char *path), (path), note_removal(AT_FDCWD, path))
-TRACE(int, rmdir, (const char *path), (path), note_removal(AT_FDCWD, path))
-TRACE(int, remove, (const char *path), (path), note_removal(AT_FDCWD, path))
-TRACE(int, unlinkat, (int at, const char *path, int flags), (at, path, flags),
-      note_removal(at, path))
-TRACE(int, mkdir, (const char *path, mode_t mode), (path, mode),
-      paths_note_creation(AT_FDCWD, path))
-TRACE(int, mkdirat, (int at, const char *path, mode_t mode), (at, path, mode),
-      paths_note_creation(at, path))
-TRACE(int, mkfifo, (const char *path, mode_t mode), (path, mode),
-      paths_note_creation(AT_FDCWD, path))
-TRACE(int, link, (const char *old, const char *path), (old, path),
-      note_link(AT_FDCWD, old, AT_FDCWD, path))
-TRACE(int, linkat, (int old_at, const char *old, int at, const char *path, int flags),
-      (old_at, old, at, path, flags), note_link(old_at, old, at, path))
-TRACE(int, rename, (const char *old, const char *path), (old, path),
-      note_rename(AT_FDCWD, old, AT_FDCWD, path))
-TRACE(int, renameat, (int old_at, const char *old, int at, const char *path),
-      (old_at, old, at, path), note_rename(old_at, old, at, path))
-TRACE(int, renameat2, (int old_at, const char *old, int at, const char *path, unsigned flags),
-      (old_at, old, at, path, flags), note_rename(old_at, old, at, path))
-TRACE(int, symlink, (const char *old, const char *path), (old, path),
-      paths_note_new_link(AT_FDCWD, path))
-TRACE(int, symlinkat, (const char *old, int at, const char *path), (old, at, path),
-      paths_note_new_link(at, path))
+TRACE_PATH(int, unlink, AT_FDCWD, (const char *path), (path), paths_note_removal(AT_FDCWD, path))
+TRACE_PATH(int, rmdir, AT_FDCWD, (const char *path), (path), paths_note_removal(AT_FDCWD, path))
+TRACE_PATH(int, remove, AT_FDCWD, (const char *path), (path), paths_note_removal(AT_FDCWD, path))
+TRACE_PATH(int, unlinkat, at, (int at, const char *path, int flags), (at, path, flags),
+           paths_note_removal(at, path))
+TRACE_PATH(int, mkdir, AT_FDCWD, (const char *path, mode_t mode), (path, mode),
+           paths_note_creation(AT_FDCWD, path))
+TRACE_PATH(int, mkdirat, at, (int at, const char *path, mode_t mode), (at, path, mode),
+           paths_note_creation(at, path))
+TRACE_PATH(int, mkfifo, AT_FDCWD, (const char *path, mode_t mode), (path, mode),
+           paths_note_creation(AT_FDCWD, path))
+/* A real file must not move to a stand-in, which is removed with the job's folder. It takes the
+ * place of the hidden one instead. */
+#define TRACE_MOVE(name, old_at, at, parameters, arguments, note)     \
+    TRACE_WITH(int, name, parameters, arguments, DIVERT(old_at, old); \
+               if (!for_old) paths_stop_hiding(at, path);             \
+               DIVERT(at, path), note(old_at, old, at, path))
+
+TRACE_MOVE(link, AT_FDCWD, AT_FDCWD, (const char *old, const char *path), (old, path), note_link)
+TRACE_MOVE(linkat, old_at, at, (int old_at, const char *old, int at, const char *path, int flags),
+           (old_at, old, at, path, flags), note_link)
+TRACE_MOVE(rename, AT_FDCWD, AT_FDCWD, (const char *old, const char *path), (old, path),
+           note_rename)
+TRACE_MOVE(renameat, old_at, at, (int old_at, const char *old, int at, const char *path),
+           (old_at, old, at, path), note_rename)
+TRACE_MOVE(renameat2, old_at, at,
+           (int old_at, const char *old, int at, const char *path, unsigned flags),
+           (old_at, old, at, path, flags), note_rename)
+TRACE_PATH(int, symlink, AT_FDCWD, (const char *old, const char *path), (old, path),
+           paths_note_new_link(AT_FDCWD, path))
+TRACE_PATH(int, symlinkat, at, (const char *old, int at, const char *path), (old, at, path),
+           paths_note_new_link(at, path))

@@ -10,6 +10,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_WALKED = 100000
@@ -93,9 +94,34 @@ static void note_glob(const char *pattern, int flags)
 
 TRACE_FOLDERS()
 TRACE_FOLDERS(64)
-TRACE(void *, opendir, (const char *path), (path), LIST(AT_FDCWD, path))
+TRACE_WITH(void *, opendir, (const char *path), (path), DIVERT(AT_FDCWD, path),
+           LIST(AT_FDCWD, path))
 TRACE(void *, fdopendir, (int fd), (fd), LIST(fd, ""))
 TRACE(ssize_t, getdents64, (int fd, void *entries, size_t size), (fd, entries, size), LIST(fd, ""))
+
+/* A hidden path is listed only once the job has made its stand-in. */
+static bool is_hidden_in(DIR *folder, const char *name)
+{
+    DIVERT(dirfd(folder), name);
+    int errno_of_caller = errno;
+    bool is_hidden = for_name && faccessat(AT_FDCWD, name, F_OK, AT_SYMLINK_NOFOLLOW) < 0;
+    errno = errno_of_caller;
+    return is_hidden;
+}
+
+#define SKIP_HIDDEN(bits)                                                                        \
+    DECLARE_NEXT(readdir##bits);                                                                 \
+    DEFINE(struct dirent##bits *, readdir##bits, (DIR * folder))                                 \
+    {                                                                                            \
+        struct dirent##bits *entry;                                                              \
+        while ((entry = NEXT(readdir##bits)(folder)) &&                                          \
+               entry->d_name[strspn(entry->d_name, ".")] && is_hidden_in(folder, entry->d_name)) \
+            continue;                                                                            \
+        return entry;                                                                            \
+    }
+
+SKIP_HIDDEN()
+SKIP_HIDDEN(64)
 
 /* A project's own translations are among its files. */
 TRACE(char *, bindtextdomain, (const char *domain, const char *path), (domain, path),

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -95,6 +96,9 @@ void notes_append(struct trace_note note, const char *text)
     if (offset + size > current.bytes)
         return;
     struct trace_note *place = (struct trace_note *)((char *)current.header + offset);
+    struct timespec now;
+    if (current.header->own_folder[0] && clock_gettime(CLOCK_MONOTONIC, &now) == 0)
+        note.time_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
     *place = note;
     stpcpy((char *)(place + 1), text);
     __atomic_store_n(&place->size, size, __ATOMIC_RELEASE);

@@ -3,7 +3,10 @@
 #include "agent/trace/notes.h"
 #include "agent/trace/observe.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -44,14 +47,14 @@ static char *take_room(void)
     return NULL;
 }
 
-static void return_room(char **path)
+void paths_return_room(char **path)
 {
     if (*path)
         __atomic_fetch_and(&room.taken, ~(UINT64_C(1) << (*path - room.paths[0]) / PATH_MAX),
                            __ATOMIC_RELEASE);
 }
 
-#define AUTO_ROOM __attribute__((cleanup(return_room)))
+#define AUTO_ROOM __attribute__((cleanup(paths_return_room)))
 
 static bool is_within(const char *folder, const char *path)
 {
@@ -125,6 +128,8 @@ static bool make_whole(int at, const char *path, bool follows_links, char *whole
         notes_add_doubt("uses", "a path that is too long");
         return false;
     }
+    if (is_within(notes_header()->own_folder, whole))
+        return true;
     if (follows_links || is_within(notes_header()->scratch, whole))
         follow_links(whole);
     return !is_within(notes_header()->scratch, whole) && !is_of_kernel(whole);
@@ -183,9 +188,10 @@ static void note_whole(enum trace_kind kind, enum trace_actor actor, const char 
         return;
     if ((kind == TRACE_READ || kind == TRACE_MODULE) && !take_stamp(whole, &note.value))
         note.kind = TRACE_LOOK;
-    if (note.kind == TRACE_LOOK || kind == TRACE_CHANGED || kind == TRACE_SEARCH) {
+    if (note.kind == TRACE_LOOK || kind == TRACE_MADE || kind == TRACE_CHANGED ||
+        kind == TRACE_SEARCH) {
         struct look look = observe_look(whole);
-        note.value = note.kind == TRACE_LOOK ? look.whole : look.presence;
+        note.value = note.kind == TRACE_LOOK ? look.whole : kind == TRACE_MADE ? 0 : look.presence;
         note.other = look.presence;
     } else if (kind == TRACE_LIST) {
         struct listing listing = observe_listing(whole);
@@ -202,7 +208,8 @@ static bool is_in_cache(const char *whole)
 
 static void note_use(enum trace_kind kind, char whole[PATH_MAX])
 {
-    if (is_in_cache(whole) && !(kind == TRACE_READ && turn_into_source(whole)))
+    bool may_meet_removal = kind == TRACE_LOOK && notes_header()->own_folder[0];
+    if (is_in_cache(whole) && !may_meet_removal && !(kind == TRACE_READ && turn_into_source(whole)))
         return;
     enum trace_actor actor = kind <= TRACE_LIST && ask_for_actor ? ask_for_actor() : TRACE_BY_SUITE;
     if (actor == TRACE_BY_SOURCE_READER) {
@@ -242,6 +249,18 @@ void paths_note_creation(int at, const char *path)
     note_use(TRACE_LOOK, whole);
     if (observe_look(whole).presence == 0)
         note_write(TRACE_MADE, whole);
+    else if (notes_header()->own_folder[0])
+        note_whole(TRACE_WANTED, TRACE_BY_SUITE, whole);
+}
+
+void paths_note_removal(int at, const char *path)
+{
+    AUTO_ROOM char *whole = take_room();
+    paths_note(TRACE_LOOK, at, path);
+    paths_note(TRACE_CHANGED, at, path);
+    /* Python and its tools can share their caches, but not with a test that clears them. */
+    if (make_whole(at, path, false, whole) && notes_header()->own_folder[0] && is_in_cache(whole))
+        note_whole(TRACE_CHANGED, TRACE_BY_SUITE, whole);
 }
 
 void paths_note_new_link(int at, const char *path)
@@ -250,6 +269,8 @@ void paths_note_new_link(int at, const char *path)
     if (!make_whole(at, path, false, whole))
         return;
     note_use(TRACE_LOOK, whole);
+    if (notes_header()->own_folder[0])
+        paths_note_creation(at, path);
     notes_header()->has_made_link = true;
 }
 
@@ -271,4 +292,46 @@ void paths_note_open(int at, const char *path, int flags)
             note_use(TRACE_LOOK, whole);
         note_write(flags & O_TRUNC ? TRACE_MADE : TRACE_CHANGED, whole);
     }
+}
+
+/* Drops each ".." with the part before it, as harness does with the paths that it hides. */
+static void resolve_parents(char *whole)
+{
+    for (char *dots = whole; (dots = strstr(dots, "/.."));) {
+        char *rest = dots + strlen("/.."), *start = memrchr(whole, '/', (size_t)(dots - whole));
+        dots = start && strchr("/", *rest) ? memmove(start, rest, strlen(rest) + 1) : rest;
+    }
+}
+
+const char *paths_divert(int at, const char *path, char **stand_in)
+{
+    const struct trace_header *header = notes_header();
+    if (!header || !header->is_hiding || !header->hidden[0] || !path || !path[0])
+        return path;
+    AUTO_ROOM char *whole = take_room();
+    int errno_of_caller = errno;
+    bool is_whole = make_whole(at, path, false, whole);
+    errno = errno_of_caller;
+    if (!is_whole)
+        return path;
+    resolve_parents(whole);
+    size_t number = 0;
+    for (const char *hidden = header->hidden; *hidden; hidden += strlen(hidden) + 1, number++)
+        if (is_within(hidden, whole) && (*stand_in = take_room()) &&
+            snprintf(*stand_in, PATH_MAX, "%s" TRACE_STAND_IN "%zu%s", header->own_folder, number,
+                     whole + strlen(hidden)) < PATH_MAX)
+            return *stand_in;
+    return path;
+}
+
+void paths_stop_hiding(int at, const char *path)
+{
+    AUTO_ROOM char *stand_in = NULL;
+    if (paths_divert(at, path, &stand_in) == path)
+        return;
+    char *hidden = notes_header()->hidden, *rest;
+    const char *name = stand_in + strlen(notes_header()->own_folder) + strlen(TRACE_STAND_IN);
+    for (unsigned long number = strtoul(name, &rest, 10); number > 0; number--)
+        hidden += strlen(hidden) + 1;
+    hidden[0] = '-'; /* No path starts like that, and the others keep their numbers. */
 }

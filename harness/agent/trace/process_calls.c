@@ -49,8 +49,22 @@ __attribute__((destructor)) static void end(void)
     NOTING(libraries_note_new());
 }
 
-const struct tracer harness_tracer = {notes_open, libraries_note_new,  notes_add,
-                                      paths_note, paths_ask_for_actor, _DYNAMIC};
+static bool wants_only_paths(void)
+{
+    return notes_header() && notes_header()->own_folder[0];
+}
+
+static void hide_files(bool is_hiding)
+{
+    if (is_hiding)
+        notes_add(TRACE_LAST_TEST, "", 0);
+    if (notes_header())
+        notes_header()->is_hiding = is_hiding;
+}
+
+const struct tracer harness_tracer = {notes_open,       libraries_note_new,  notes_add,
+                                      paths_note,       paths_ask_for_actor, _DYNAMIC,
+                                      wants_only_paths, hide_files};
 
 /* The loader takes the search path from whoever calls dlopen, so that must still be the suite. */
 #if __has_attribute(musttail)

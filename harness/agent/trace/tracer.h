@@ -1,5 +1,6 @@
 /* What the tracer offers to the agent. The tracer is a library of its own, which is preloaded into
- * every process of a test under --changed. In any other run, `&harness_tracer` is NULL. */
+ * every process of a test under --changed, hunt and bisect. Otherwise, `&harness_tracer` is NULL.
+ */
 #pragma once
 
 #include "agent/export.h"
@@ -14,6 +15,8 @@ struct tracer {
     void (*note_path)(enum trace_kind kind, int at, const char *path);
     void (*ask_for_actor)(enum trace_actor (*find_actor)(void));
     const void *dynamic_section; /* Tells the tracer among the libraries. */
+    bool (*wants_only_paths)(void);
+    void (*hide_files)(bool is_hiding);
 };
 
 AGENT_EXPORT __attribute__((weak)) extern const struct tracer harness_tracer;

@@ -7,7 +7,6 @@
 /* A test that fails by chance passes for a victim about once in a million, whatever its rate. */
 enum {
     FIRST_RUNS = 4,
-    CONFIRMING_RUNS = 8,
     NOISY_RUNS = 40,
     LEAST_NOISY_EFFECTS = 14,
     EFFECTS_PER_STRAY = 4, /* Extra effects needed for each one seen without a culprit. */
@@ -163,29 +162,38 @@ static struct conclusion bisect_once(struct lab *lab, const struct bisect_reques
     return conclusion;
 }
 
+/* Trials that run at once may meet at a port, and one trial may leave a file for the next. Neither
+ * makes a test flaky. */
+static void ask_again_apart(struct lab *lab, struct bisect_request request, bool shares_files,
+                            struct conclusion *conclusion)
+{
+    unsigned width = lab->width;
+    request.alone_before = STATUS_NOT_RUN;
+    request.start_failed_before = request.thorough = false;
+    lab->width = 1;
+    struct conclusion apart = bisect_once(lab, &request);
+    lab->width = width;
+    apart.evidence.only_side_by_side = apart.kind == FINDING_NONE &&
+                                       !conclusion->evidence.outlives_process &&
+                                       conclusion->evidence.shown > CONFIRMING_RUNS / 2;
+    bool stands =
+        apart.kind == FINDING_ALWAYS_FAILS ||
+        (apart.kind == FINDING_NONE && !shares_files && !apart.evidence.only_side_by_side);
+    order_release(stands ? &apart.culprits : &conclusion->culprits);
+    if (!stands)
+        *conclusion = apart;
+}
+
 struct conclusion bisect(struct lab *lab, const struct bisect_request *request)
 {
     size_t trials_before = lab->trials;
-    unsigned width = lab->width;
     if (lab->narrowed)
         lab->narrowed(lab, request->test, NULL);
     struct conclusion conclusion = bisect_once(lab, request);
-    /* Trials that run at once may have met at a file or a port, which is no fault of the test. */
-    if (conclusion.kind == FINDING_FLAKY && !conclusion.evidence.outlives_process && width > 1) {
-        struct bisect_request again = *request;
-        again.alone_before = STATUS_NOT_RUN;
-        again.start_failed_before = again.thorough = false;
-        lab->width = 1;
-        struct conclusion serial = bisect_once(lab, &again);
-        lab->width = width;
-        if (serial.kind == FINDING_NONE) {
-            conclusion.evidence.only_side_by_side = conclusion.evidence.shown > CONFIRMING_RUNS / 2;
-            order_release(&serial.culprits);
-        } else {
-            order_release(&conclusion.culprits);
-            conclusion = serial;
-        }
-    }
+    bool shares_files = lab->shares_files && lab->shares_files(lab, request->test);
+    if (conclusion.kind == FINDING_FLAKY &&
+        (shares_files || (lab->width > 1 && !conclusion.evidence.outlives_process)))
+        ask_again_apart(lab, *request, shares_files, &conclusion);
     conclusion.evidence.trials = lab->trials - trials_before;
     return conclusion;
 }

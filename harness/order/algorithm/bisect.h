@@ -4,6 +4,10 @@
 #include "order/algorithm/trial.h"
 #include "order/finding.h"
 
+enum {
+    CONFIRMING_RUNS = 8
+};
+
 struct bisect_request {
     size_t test;
     const struct order *start; /* Tried first. It holds the test. */

@@ -105,13 +105,17 @@ static bool try_orders(struct exploration *exploration, unsigned total)
     return false;
 }
 
+/* The test's neighbours come first, since they share the most with it. */
 static bool try_pairs(struct exploration *exploration)
 {
     struct lab *lab = exploration->inquiry->lab;
-    for (size_t other = 0; other < lab->count && !lab->stopped;) {
+    size_t test = exploration->inquiry->test;
+    for (size_t step = 1; step < 2 * lab->count && !lab->stopped;) {
         AUTO_TRIALS trials = {0};
-        for (; other < lab->count && trials.count < PAIRS_PER_SLOT * lab->width; other++) {
-            if (!exploration->can_precede[other] || exploration->paired[other])
+        for (; step < 2 * lab->count && trials.count < PAIRS_PER_SLOT * lab->width; step++) {
+            size_t other = step % 2 ? test - (step + 1) / 2 : test + step / 2;
+            if (other >= lab->count || !exploration->can_precede[other] ||
+                exploration->paired[other])
                 continue;
             struct order before = {.items = &other, .count = 1, .seed = exploration->seeds[other]};
             inquiry_add_trial(exploration->inquiry, &before, &trials);

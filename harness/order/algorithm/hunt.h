@@ -1,31 +1,47 @@
-/* Runs a lab's tests in many orders, and bisects each test whose verdict changes. */
+/* Runs a lab's tests in many orders, and finds out about each test whose verdict changes. Call the
+ * steps in the order of this file. Each searches until its deadline, on the lab's clock. */
 #pragma once
 
-#include "order/algorithm/bisect.h"
-#include "order/algorithm/pairs.h"
+#include "order/algorithm/suspects.h"
 
-struct hunt_hooks {
-    void *context;
-    void (*found)(void *context, const struct conclusion *conclusion);
-    /* Whether the time for further orders is over. */
-    bool (*is_late)(void *context);
+/* What the time did not allow. */
+struct hunt_shortfall {
+    bool whole_orders, evidence;
+    size_t alone, twice; /* Numbers of tests. */
 };
 
-struct hunt;
+struct hunt {
+    struct ledger ledger;
+    struct suspects suspects;
+    struct hunt_shortfall shortfall;
+};
 
-struct hunt *hunt_new(struct lab *lab, struct shard shard, struct hunt_hooks hooks);
+/* Confirming may take any time until `suspects.allowance_us` is lowered. */
+void hunt_open(struct hunt *hunt, struct lab *lab, struct shard shard, struct hunt_hooks hooks);
 
 /* Reports no finding for this test, because it has one or is expected to fail. It still runs. */
 void hunt_excuse(struct hunt *hunt, size_t test);
 
-/* Runs each test alone, the declared order, the reverse order, and each test twice. */
-void hunt_cheap_steps(struct hunt *hunt);
+/* Runs all tests in both directions, and then each alone. A later call does what is left. */
+void hunt_first_steps(struct hunt *hunt, int64_t deadline_us);
 
-/* Runs orders with new pairs in them until it is late or no more can be had. */
-void hunt_cover_pairs(struct hunt *hunt);
+/* This shard's tests that come to an end when they run alone. */
+struct order hunt_finished_alone(const struct hunt *hunt);
 
-/* Decides about the tests that fail alone and have not passed in any order. */
-void hunt_conclude(struct hunt *hunt);
+/* See evidence.h. With `excludes_confirming`, the time that takes is added to the deadline. */
+void hunt_follow_evidence(struct hunt *hunt, const struct order *leavers, int64_t deadline_us,
+                          bool excludes_confirming);
 
-const struct pairs *hunt_pairs(const struct hunt *hunt);
-void hunt_free(struct hunt *hunt);
+/* Runs each test twice in a row. It comes late, since a test's other culprits say more. */
+void hunt_twice(struct hunt *hunt, int64_t deadline_us);
+
+/* Settles the suspects that were put off, and the tests that have never passed. */
+void hunt_settle(struct hunt *hunt);
+
+/* Runs orders with new pairs in them, until no more can be had. */
+void hunt_cover_pairs(struct hunt *hunt, int64_t deadline_us);
+
+/* Reports the tests that always fail, and returns those that are left unsettled. It runs no trial.
+ */
+struct order hunt_conclude(struct hunt *hunt);
+void hunt_release(struct hunt *hunt);

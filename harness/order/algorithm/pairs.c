@@ -67,11 +67,16 @@ static uint64_t *place_of(const struct pairs *pairs, uint64_t key)
     return &pairs->table[index];
 }
 
+bool pairs_has(const struct pairs *pairs, size_t first, size_t second)
+{
+    return pairs->table && *place_of(pairs, key_of(pairs, first, second));
+}
+
 static bool is_wanted(const struct pairs *pairs, size_t first, size_t second)
 {
     return first != second &&
            (pairs->shard.total == 0 || shard_owns(&pairs->shard, row_of(pairs, first, second))) &&
-           (!pairs->table || !*place_of(pairs, key_of(pairs, first, second)));
+           !pairs_has(pairs, first, second);
 }
 
 static void grow(struct pairs *pairs)

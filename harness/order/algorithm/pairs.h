@@ -19,6 +19,7 @@ struct pairs {
 bool shard_owns(const struct shard *shard, size_t number);
 
 uint64_t pairs_total(const struct pairs *pairs);
+bool pairs_has(const struct pairs *pairs, size_t first, size_t second);
 void pairs_add(struct pairs *pairs, size_t first, size_t second);
 
 /* The rows of a Williams square, which between them hold each pair exactly once. */

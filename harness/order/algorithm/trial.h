@@ -8,7 +8,11 @@
 struct trial_step {
     size_t test;
     enum status status;
+    int64_t duration_us;
+    bool ran_apart; /* No later test can have seen what it did to its process. */
 };
+
+struct treatment;
 
 struct trial {
     struct order order;
@@ -16,6 +20,8 @@ struct trial {
         ARRAY_OF(struct trial_step);
     } steps; /* What really ran. A crash or a timeout is the last step. */
     int64_t duration_us;
+    bool was_ended;              /* The time was up, so its steps stop short of its order. */
+    struct treatment *treatment; /* NULL, or what else a lab of real processes is to do. */
 };
 
 struct trial_list {
@@ -37,11 +43,17 @@ struct lab {
     size_t count;   /* The number of tests. */
     unsigned width; /* How many trials run at once. A search may lower it. */
     bool follows_any_order, can_shuffle, can_repeat;
-    size_t trials; /* How many it has run. */
-    bool stopped;  /* No trial will run any more, and no conclusion may be drawn. */
+    size_t trials;     /* How many it has run. */
+    bool stopped;      /* No trial will run any more, and no conclusion may be drawn. */
+    int64_t cutoff_us; /* If not 0, `run` leaves out what it has not done by then. */
+    /* NULL, or for each test a number that it shares with the tests of its file or group. */
+    const uint64_t *families;
 
     /* Fills the steps of each trial that has none. */
     void (*run)(struct lab *lab, struct trial_list *trials);
+    int64_t (*now_us)(struct lab *lab);
+    /* NULL, or whether the test uses a file that trials write. */
+    bool (*shares_files)(struct lab *lab, size_t test);
     /* NULL, or fills `tests` with the order that a seed should give to all tests. */
     void (*predict)(struct lab *lab, uint32_t seed, size_t *tests);
     /* NULL, or called with each smaller set of tests that is known to change `test`'s verdict.

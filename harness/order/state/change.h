@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/memory.h"
+#include "base/string_list.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,10 +20,14 @@ struct state_change {
     char *name;
     char *location; /* "file:line", a library's file name, another hint, or NULL. */
     enum state_weight weight;
-    uint64_t digest; /* Of the new value, or 0. Comparable among the jobs of one server. */
-    uint64_t offset; /* Set only if the name is just "LIBRARY+OFFSET". */
-    bool is_shared;  /* The victim alone makes the same change. */
+    uint64_t digest;   /* Of the new value, or 0. Comparable among the jobs of one server. */
+    uint64_t offset;   /* Set only if the name is just "LIBRARY+OFFSET". */
+    bool is_shared;    /* The victim alone makes the same change. */
+    bool is_confirmed; /* Putting it back undid the culprits' effect. */
+    struct string_list put_back; /* The words that ask for that. For a file, its path. */
 };
+
+#define STATE_FILE "file"
 
 /* Valid when zeroed. */
 struct state_list {
@@ -32,6 +36,7 @@ struct state_list {
 
 /* Copies the strings. */
 void state_list_add(struct state_list *list, const struct state_change *change);
+void state_list_add_file(struct state_list *list, const char *path);
 void state_list_release(struct state_list *list);
 
 /* Whether both are about the same piece of state. */

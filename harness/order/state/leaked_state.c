@@ -57,9 +57,12 @@ static void add_named(struct state_list *state, const struct wire_record *record
         return;
     char *name = text + strlen(text) + 1;
     char *location = name < end ? name + strlen(name) + 1 : NULL;
-    if (location && location <= end)
-        add_change(state, (struct state_change){text + 1, name, location, text[0] - '0',
-                                                (uint64_t)record->value});
+    if (!location || location > end)
+        return;
+    struct state_change change = {text + 1, name, location, text[0] - '0', (uint64_t)record->value};
+    string_list_format(&change.put_back, "%c%" PRIx64, WIRE_PUT_BACK,
+                       wire_state_key(text, record->length));
+    add_change(state, change);
 }
 
 static struct spot *spot_at(struct library *library, uint64_t offset, bool is_thread_local)
@@ -130,12 +133,10 @@ static char *source_name(const char *whole_symbol)
 }
 
 static enum state_weight weight_of(const struct library *library, const struct spot *spot,
-                                   const struct map *guarded)
+                                   bool is_first_use)
 {
     if (!spot->variable)
         return spot->had_value ? STATE_UNNAMED : STATE_INCIDENTAL;
-    const char *mangled = text_after(spot->variable->symbol, "_Z");
-    bool is_first_use = mangled && map_get(guarded, mangled);
     if (library->is_own)
         return is_first_use || text_starts_with(outermost_scope(spot->variable->symbol), "St")
                    ? STATE_UNNAMED
@@ -154,17 +155,32 @@ static char *location_of(const struct spot *spot, const char *file)
                    strlen(function) > LONGEST_USER ? "..." : "");
 }
 
+static void add_bytes(struct string_list *put_back, const struct library *library,
+                      const struct spot *spot)
+{
+    string_list_format(put_back, "%c%" PRIx64 " %" PRIx64 " %d %s", WIRE_PUT_BACK_BYTES,
+                       spot->offset, spot->variable ? spot->variable->size : UNNAMED_BYTES,
+                       spot->is_thread_local, library->path);
+}
+
+/* `guards` has the guard of each static that was first used just now. They go back together. */
 static void add_spot(struct state_list *state, const struct library *library,
-                     const struct spot *spot, enum state_weight weight)
+                     const struct spot *spot, const struct map *guards)
 {
     const char *file = path_name(library->path);
     const struct variable *variable = spot->variable;
+    const char *mangled = variable ? text_after(variable->symbol, "_Z") : NULL;
+    const struct spot *guard = mangled ? map_get(guards, mangled) : NULL;
     AUTO_FREE char *name =
         variable ? source_name(variable->symbol) : xformat("%s+0x%" PRIx64, file, spot->offset);
     AUTO_FREE char *location = location_of(spot, file);
-    add_change(state,
-               (struct state_change){spot->changed_itself ? "global" : "heap", name, location,
-                                     weight, spot->digest, variable ? 0 : spot->offset});
+    struct state_change change = {
+        spot->changed_itself ? "global" : "heap", name,         location,
+        weight_of(library, spot, guard),          spot->digest, variable ? 0 : spot->offset};
+    add_bytes(&change.put_back, library, spot);
+    if (guard)
+        add_bytes(&change.put_back, library, guard);
+    add_change(state, change);
 }
 
 static bool needs_user(const struct spot *spot)
@@ -187,56 +203,83 @@ static void find_users(struct library *library)
     free(references.items);
 }
 
-static void finish_library(struct state_list *state, struct library *library)
+static void finish_library(const struct state_reader *reader, struct state_list *state,
+                           struct library *library)
 {
     if (!library->variables)
         return;
-    AUTO_MAP guarded = {0}; /* The statics whose guards changed, which were first used just now. */
+    AUTO_MAP guards = {0};
     for (size_t i = 0; i < library->count; i++) {
         struct variable *variable = library->items[i].variable;
         if (variable && text_starts_with(variable->symbol, "_ZGV"))
-            map_put(&guarded, text_after(variable->symbol, "_ZGV"), variable);
+            map_put(&guards, text_after(variable->symbol, "_ZGV"), &library->items[i]);
         if (variable)
             variable->is_wanted = !is_framework_symbol(variable->symbol);
     }
-    variables_locate(library->variables);
-    find_users(library);
-    for (size_t i = 0; i < library->count; i++) {
-        const struct spot *spot = &library->items[i];
-        if (!spot->variable || spot->variable->is_wanted)
-            add_spot(state, library, spot, weight_of(library, spot, &guarded));
+    if (!reader->skips_locations) {
+        variables_locate(library->variables);
+        find_users(library);
     }
-    variables_close(library->variables);
+    for (size_t i = 0; i < library->count; i++)
+        if (!library->items[i].variable || library->items[i].variable->is_wanted)
+            add_spot(state, library, &library->items[i], &guards);
     free(library->items);
     *library = (struct library){0};
 }
 
-static bool is_installed(const char *path)
+static struct variables *variables_of(struct state_reader *reader, const char *path)
 {
-    return text_starts_with(path, "/usr/") || text_starts_with(path, "/lib/") ||
-           strstr(path, "-packages/");
+    if (!map_get(&reader->variables, path)) {
+        string_list_add(&reader->paths, path);
+        map_put(&reader->variables, reader->paths.items[reader->paths.count - 1],
+                variables_open(path));
+    }
+    return map_get(&reader->variables, path);
 }
 
-void leaked_state_read(const struct buffer *records, struct state_list *state)
+static void leave_out(struct state_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static void leave_out(struct state_reader *reader, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(format);
+    AUTO_FREE char *phrase = text_repaired_string(formatted);
+    if (!string_list_has(&reader->left_out, phrase))
+        string_list_add(&reader->left_out, phrase);
+}
+
+void leaked_state_read(struct state_reader *reader, const char *records, size_t length,
+                       struct state_list *state)
 {
     struct library library = {0};
     size_t offset = 0;
-    for (const struct wire_record *record;
-         (record = wire_next_record(records->data, records->length, &offset));) {
+    for (const struct wire_record *record; (record = wire_next_record(records, length, &offset));) {
         const char *text = wire_record_text(record);
+        bool is_line = record->kind == RECORD_STATE_LINE && library.variables &&
+                       record->length == sizeof(struct wire_changed_line);
         if (record->kind == RECORD_STATE_LIBRARY) {
-            finish_library(state, &library);
-            library.path = text;
-            library.is_own = record->value || !is_installed(text);
-            library.variables = variables_open(text);
-        } else if (record->kind == RECORD_STATE_LINE && library.variables &&
-                   record->length == sizeof(struct wire_changed_line) &&
-                   library.count < MOST_CHANGES_PER_LIBRARY) {
+            finish_library(reader, state, &library);
+            library = (struct library){text, record->value || !path_is_installed(text),
+                                       variables_of(reader, text)};
+        } else if (is_line && library.count < MOST_CHANGES_PER_LIBRARY) {
             add_line(&library, record);
+        } else if (is_line) {
+            leave_out(reader, "the changes in %s after the first %d", path_name(library.path),
+                      MOST_CHANGES_PER_LIBRARY);
+        } else if (record->kind == RECORD_STATE_LIMIT) {
+            leave_out(reader, "%s", text);
         } else if (record->kind == RECORD_STATE) {
-            finish_library(state, &library);
+            finish_library(reader, state, &library);
             add_named(state, record);
         }
     }
-    finish_library(state, &library);
+    finish_library(reader, state, &library);
+}
+
+void state_reader_release(struct state_reader *reader)
+{
+    for (size_t i = 0; i < reader->paths.count; i++)
+        variables_close(map_get(&reader->variables, reader->paths.items[i]));
+    map_release(&reader->variables);
+    string_list_release(&reader->paths);
+    string_list_release(&reader->left_out);
 }

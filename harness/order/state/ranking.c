@@ -4,15 +4,14 @@
 #include <string.h>
 
 enum {
-    MOST_WITH_DOUBTFUL = 3, /* Doubtful changes only fill the list up to this length. */
-    NEAR_BYTES = 48,        /* Without symbols, changes this close are probably in one variable. */
+    NEAR_BYTES = 48, /* Without symbols, changes this close are probably in one variable. */
 };
 
 struct rating {
     const struct state_change *change;
     size_t harmless_changes;
     bool stands_out; /* The harmless tests all left one value, and this is another. */
-    bool is_doubtful;
+    bool is_doubtful, is_lead;
 };
 
 static const struct state_change *find(const struct state_list *list,
@@ -41,12 +40,15 @@ static struct rating examine(const struct state_change *change, const struct sta
     /* One harmless value that differs says little: a clock or a counter would do that too. */
     bool is_vouched_for = rating.stands_out && rating.harmless_changes != 1;
     rating.is_doubtful = change->weight == STATE_INCIDENTAL || change->is_shared || !is_vouched_for;
+    rating.is_lead = rating.stands_out || 2 * rating.harmless_changes <= harmless_count;
     return rating;
 }
 
 static int compare_ratings(const void *left, const void *right)
 {
     const struct rating *a = left, *b = right;
+    if (a->is_lead != b->is_lead)
+        return a->is_lead ? -1 : 1;
     if (a->is_doubtful != b->is_doubtful)
         return a->is_doubtful ? 1 : -1;
     if (a->change->is_shared != b->change->is_shared)
@@ -66,32 +68,30 @@ static bool is_near(const struct state_change *earlier, const struct state_chang
            strncmp(earlier->name, later->name, strcspn(earlier->name, "+") + 1) == 0;
 }
 
-static bool is_listed(const struct state_list *ranked, const struct state_change *change)
+static void add_once(struct state_list *ranked, const struct state_change *change)
 {
-    for (size_t i = 0; i < ranked->count; i++)
-        if (is_near(&ranked->items[i], change))
-            return true;
-    return find(ranked, change);
+    for (size_t i = 0; i < ranked->count; i++) {
+        if (is_near(&ranked->items[i], change) || state_change_same(&ranked->items[i], change)) {
+            string_list_add_all(&ranked->items[i].put_back, &change->put_back);
+            return;
+        }
+    }
+    state_list_add(ranked, change);
 }
 
-void state_rank(const struct state_list *changed, const struct state_list *harmless,
-                size_t harmless_count, struct state_list *ranked)
+size_t state_rank(const struct state_list *changed, const struct state_list *harmless,
+                  size_t harmless_count, struct state_list *ranked)
 {
-    struct {
-        ARRAY_OF(struct rating);
-    } kept = {0};
+    AUTO_FREE struct rating *ratings = xcalloc(changed->count, sizeof *ratings);
+    size_t leads = 0;
+    for (size_t i = 0; i < changed->count; i++)
+        ratings[i] = examine(&changed->items[i], harmless, harmless_count);
+    array_sort(ratings, changed->count, sizeof *ratings, compare_ratings);
     for (size_t i = 0; i < changed->count; i++) {
-        struct rating rating = examine(&changed->items[i], harmless, harmless_count);
-        if (rating.stands_out || 2 * rating.harmless_changes <= harmless_count)
-            ARRAY_PUSH(&kept, rating);
+        add_once(ranked, ratings[i].change);
+        leads = ratings[i].is_lead ? ranked->count : leads;
     }
-    ARRAY_SORT(&kept, compare_ratings);
-    for (size_t i = 0; i < kept.count; i++) {
-        size_t most = kept.items[i].is_doubtful ? MOST_WITH_DOUBTFUL : MOST_RANKED_CHANGES;
-        if (ranked->count < most && !is_listed(ranked, kept.items[i].change))
-            state_list_add(ranked, kept.items[i].change);
-    }
-    free(kept.items);
+    return leads;
 }
 
 void state_discount(struct state_list *changed, const struct state_list *by_victim)

@@ -1,17 +1,13 @@
-/* From all that a finding's culprits left changed to the few lines worth reading. */
+/* Sorts all that a finding's culprits left changed by how likely it is to matter. */
 #pragma once
 
 #include "order/state/change.h"
 
-enum {
-    MOST_RANKED_CHANGES = 5
-};
-
-/* Adds to `ranked` at most MOST_RANKED_CHANGES of `changed`, the likeliest first. Each of the
- * `harmless` lists is what one harmless test left changed; there may be none. What most of them
- * changed is dropped, unless they agree on a value and `changed` has another. */
-void state_rank(const struct state_list *changed, const struct state_list *harmless,
-                size_t harmless_count, struct state_list *ranked);
+/* Adds all of `changed` to `ranked`, the likeliest first, and returns how many of them are leads.
+ * Each of the `harmless` lists is what one harmless test left changed; there may be none. What most
+ * of them changed is no lead, unless they agree on a value and `changed` has another. */
+size_t state_rank(const struct state_list *changed, const struct state_list *harmless,
+                  size_t harmless_count, struct state_list *ranked);
 
 /* Call this before state_rank, with what the victim changes when it runs alone. Changes that a
  * library makes in the same way for both tests are then ranked last. */

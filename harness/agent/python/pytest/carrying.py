@@ -17,7 +17,7 @@ from typing import Any, Iterator, NamedTuple
 
 import pytest
 
-from ..object_graph import ATOMS, MISSING
+from ..object_kinds import ATOMS, MISSING
 from . import notes
 from .listing import Listing
 from .reach import MOST_HOLDERS, Fingerprint, Holder, Reach, is_own_module

@@ -205,8 +205,7 @@ class Loop:
         if job.is_listing:
             self._listing.record(job)
         elif job.notes_state:
-            with lazy_import("pytest.state").watching_state(job, session):
-                self._runner.run(job, None)
+            lazy_import("pytest.state").Noting(job, session, self._runner).run()
         else:
             self._runner.run(job, saved)
 

@@ -27,7 +27,7 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 import pytest
 
-from ..object_graph import ATOMS, FRAMEWORK_PACKAGES, module_name_of, package_of, view_buffer
+from ..object_kinds import ATOMS, FRAMEWORK_PACKAGES, module_name_of, package_of, view_buffer
 from ..origins import STANDARD_FOLDER, is_installed
 from . import indirect_reads
 

@@ -77,16 +77,25 @@ class Runner:
                 adopt()
         return True
 
-    def run(self, job: bridge.Job, saved: SavedReports | None) -> None:
+    def item_at(self, job: bridge.Job, position: int) -> Any:
+        test = self._listing.tests.get(job.keys[position])
+        return test and test.item
+
+    def run(self, job: bridge.Job, saved: SavedReports | None, only: int | None = None,
+            before_last: Callable[[], None] | None = None) -> None:
+        """Runs the job's tests, or only the one at that position."""
         forking.trace_termination()
         self._job, self._saved = job, saved
-        tests = [self._listing.tests.get(key) for key in job.keys] * job.rounds
+        positions = [*range(len(job.keys))] * job.rounds if only is None else [only]
+        tests = [self._listing.tests.get(job.keys[position]) for position in positions]
         items = [test.item for test in reversed(tests) if test and test.item]
         self._is_alone = len(tests) == len(items) == 1
         if self._is_alone:
             self._ahead.hand_over(items[0], self._listing.steps.of(items[0]))
         for turn, test in enumerate(tests):
-            self._position = turn % len(job.keys)
+            if before_last and turn == len(tests) - 1:
+                before_last()
+            self._position = positions[turn]
             key = job.keys[self._position]
             self._record(bridge.RECORD_BEGIN)
             job.note_test_in(test.path if test else "")
