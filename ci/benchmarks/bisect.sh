@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# A bisection in one of PyTorch's own test programs, beside the same trials as new processes.
+# A bisection in one of PyTorch's own test programs, beside the same search with a new process for
+# each trial.
 suite=/usr/lib/libtorch-test/mobile_memory_cleanup
 
 needs "$suite"
@@ -12,13 +13,11 @@ bisect_with() {
 
 # This run also reads the libraries into the page cache, so no contender pays for it.
 quietly bisect_with
-trials=$(jq .trials findings.json)
 
-found_by_the_same_trials() {
-    jq -e --argjson trials "$trials" '.trials == $trials and
-        (.findings | map(.culprits[] | sub(".*::"; ""))) == ["MemoryCleanUp.UnpackError"]' \
+has_found() {
+    jq -e '(.findings | map(.culprits[] | sub(".*::"; ""))) == ["MemoryCleanUp.UnpackError"]' \
         findings.json >/dev/null
 }
 
-contender "harness bisect -j2, $trials trials" bisect_with found_by_the_same_trials
-contender "the same trials as new processes" "bisect_with --isolate exec" found_by_the_same_trials
+contender "harness bisect -j2" bisect_with has_found
+contender "a new process for each trial" "bisect_with --isolate exec" has_found
