@@ -22,15 +22,16 @@ static struct opinfo_value *new_output(const struct opinfo_value *arguments)
 {
     if (test.check.takes == ERROR_SAMPLES || !(test.op.dtypes & test.dtype)) {
         const struct opinfo_value *first = arguments->count ? arguments->items[0] : NULL;
-        return is_tensor(first) ? value_blank(first, CONTIGUOUS)
+        return is_tensor(first) ? value_blank(first, test.output)
                                 : opinfo_new_tensor(test.dtype, 0, NULL);
     }
-    const struct opinfo_value *model = sample_expected(test.sample);
+    const struct opinfo_value *model =
+        sample_expected(test.sample->shaped_like ? test.sample->shaped_like : test.sample);
     if (test.op.family == &opinfo_module && model->kind == OPINFO_DICTIONARY)
         model = model->items[0];
     if (!is_tensor(model))
         give_up("%s: a .kernel has one output, but the reference gives no tensor", test.op.name);
-    return value_blank(model, CONTIGUOUS);
+    return value_blank(model, test.output);
 }
 
 static const char *apply_to_elements(const struct opinfo *op, const struct opinfo_value *arguments,

@@ -1,67 +1,20 @@
-/* The built-in checks, each for one sample. Every call is also checked for changed inputs and for
- * writes outside its tensors. */
+/* The table of checks, and the small ones among them. Each works on one sample at a time. */
 #include "opinfo/checks.h"
 
 #include "opinfo/c_backend.h"
+#include "opinfo/call.h"
 #include "opinfo/compare.h"
 #include "opinfo/findings.h"
+#include "opinfo/large.h"
+#include "opinfo/memory_checks.h"
 #include "opinfo/registry.h"
 #include "opinfo/value_text.h"
 
 #include <string.h>
 
-static const char *const layout_names[] = {"contiguous", "strided", "transposed"};
-
 static bool is_module(const struct opinfo *op)
 {
     return op->family == &opinfo_module;
-}
-
-static void check_fences(const char *what, const struct opinfo_value *value)
-{
-    ptrdiff_t offset;
-    if (is_tensor(value) && tensor_fence_broken(value, &offset))
-        opinfo_fail("wrote outside %s, at byte %td from its first element", what, offset);
-    for (size_t i = 0; i < value->count; i++)
-        check_fences(what, value->items[i]);
-}
-
-static void check_inputs(const struct opinfo_value *used, const struct opinfo_value *written)
-{
-    const struct opinfo_value *before = test.sample->arguments;
-    check_fences("an input", used);
-    for (size_t i = 0; i < before->count; i++) {
-        const struct opinfo_value *item = used->items[i];
-        const char *change = difference(item, before->items[i]);
-        if (change && item != written && item != state_of(used))
-            opinfo_fail("changed its input %s: %s", item->key ? item->key : text("%zu", i), change);
-    }
-}
-
-static struct opinfo_value *perform(struct opinfo_call call, enum layout layout)
-{
-    call.arguments = value_copy(test.sample->arguments, layout);
-    if (call.variant == OPINFO_INPLACE)
-        call.out = call.arguments->items[0];
-    struct opinfo_value *result = op_backend(&test.op).call(&test.op, &call);
-    if (!result)
-        give_up("%s: the back end returned NULL", test.op.name);
-    check_fences("the output", call.out ? call.out : result);
-    check_inputs(call.arguments, call.out);
-    if (call.out && result->kind != OPINFO_ERROR) {
-        const char *change = difference(result, call.out);
-        if (change)
-            opinfo_fail("returned something else than it wrote: %s", change);
-        result = call.out;
-    }
-    return with_state(result, call.arguments);
-}
-
-static struct opinfo_value *plain_result(struct sample *sample)
-{
-    if (!sample->plain)
-        sample->plain = perform((struct opinfo_call){OPINFO_FUNCTION}, CONTIGUOUS);
-    return sample->plain;
 }
 
 static void check_reference(struct sample *sample)
@@ -69,54 +22,12 @@ static void check_reference(struct sample *sample)
     compare_with_reference("", plain_result(sample), NULL);
 }
 
-static void check_noncontiguous(struct sample *sample)
-{
-    for (enum layout layout = STRIDED; layout <= TRANSPOSED; layout++)
-        compare_with_reference(text("with %s inputs, ", layout_names[layout]),
-                               perform((struct opinfo_call){OPINFO_FUNCTION}, layout),
-                               plain_result(sample));
-}
-
-static void check_out(struct sample *sample)
-{
-    const struct opinfo_value *plain = plain_result(sample);
-    const struct opinfo_value *model =
-        plain->kind == OPINFO_ERROR ? sample_expected(sample) : plain;
-    for (enum layout layout = CONTIGUOUS; layout <= TRANSPOSED; layout++) {
-        struct opinfo_call call = {OPINFO_OUT, .out = value_blank(model, layout)};
-        compare_with_reference(text("with a %s output, ", layout_names[layout]),
-                               perform(call, CONTIGUOUS), plain);
-    }
-}
-
-static bool fits_in_place(const struct opinfo_value *first, const struct opinfo_value *result)
-{
-    return is_tensor(first) && is_tensor(result) &&
-           opinfo_dtype_of(&first->tensor) == opinfo_dtype_of(&result->tensor) &&
-           tensor_same_shape(&first->tensor, &result->tensor);
-}
-
-static void check_inplace(struct sample *sample)
-{
-    const struct opinfo_value *plain = plain_result(sample);
-    const struct opinfo_value *model =
-        plain->kind == OPINFO_ERROR ? sample_expected(sample) : plain;
-    if (!sample->arguments->count || !fits_in_place(sample->arguments->items[0], model)) {
-        opinfo_decline("the result has another dtype or shape than the first argument");
-        return;
-    }
-    for (enum layout layout = CONTIGUOUS; layout <= STRIDED; layout++)
-        compare_with_reference(text("in place and %s, ", layout_names[layout]),
-                               perform((struct opinfo_call){OPINFO_INPLACE}, layout), plain);
-}
-
 static void check_aliases(struct sample *sample)
 {
     const char *rest = test.op.aliases;
     for (const char *alias; (alias = next_word(&rest));) {
         const char *change =
-            difference(perform((struct opinfo_call){OPINFO_FUNCTION, alias}, CONTIGUOUS),
-                       plain_result(sample));
+            difference(call_perform((struct plan){.alias = alias}), plain_result(sample));
         if (change)
             opinfo_fail("the alias %s differs: %s", alias, change);
     }
@@ -160,7 +71,7 @@ static void check_train(struct sample *sample)
 
 static void check_reload(struct sample *sample)
 {
-    const struct opinfo_value *result = perform((struct opinfo_call){OPINFO_RELOAD}, CONTIGUOUS);
+    const struct opinfo_value *result = call_perform((struct plan){.variant = OPINFO_RELOAD});
     const char *change =
         result->kind == OPINFO_ERROR ? result->text : difference(result, plain_result(sample));
     if (change)
@@ -171,9 +82,9 @@ static struct opinfo_value *consumed;
 
 static void check_consumer(struct sample *sample)
 {
-    consumed = value_copy(sample->arguments, CONTIGUOUS);
+    consumed = value_copy(sample->arguments);
     test.check.consumer->check(&test.op, consumed);
-    check_inputs(consumed, NULL);
+    call_check_inputs("", consumed, NULL);
     consumed = NULL;
 }
 
@@ -181,7 +92,7 @@ void opinfo_expect(const char *how, struct opinfo_value *result)
 {
     if (!consumed || !result)
         give_up("opinfo_expect is for a consumer's .check, and needs a result");
-    check_fences("the output", result);
+    call_check_bounds("", "the output", result);
     compare_with_reference(text("%s, ", how), with_state(result, consumed),
                            plain_result(test.sample));
 }
@@ -189,6 +100,11 @@ void opinfo_expect(const char *how, struct opinfo_value *result)
 static bool sees_tensors(const struct opinfo *op)
 {
     return !is_scalar_function(op);
+}
+
+static bool takes_strides(const struct opinfo *op)
+{
+    return sees_tensors(op) && !op->dense;
 }
 
 static bool has_out(const struct opinfo *op)
@@ -219,7 +135,7 @@ static bool has_reload(const struct opinfo *op)
 
 static const struct check checks[] = {
     {"reference", NULL, check_reference},
-    {"noncontiguous", sees_tensors, check_noncontiguous},
+    {"noncontiguous", takes_strides, check_noncontiguous},
     {"out", has_out, check_out},
     {"inplace", has_inplace, check_inplace},
     {"aliases", has_aliases, check_aliases},
@@ -227,23 +143,37 @@ static const struct check checks[] = {
     {"dtypes", sees_tensors, check_dtypes, DTYPE_SAMPLES},
     {"train", is_module, check_train},
     {"reload", has_reload, check_reload},
+    {"placement", sees_tensors, check_placement, ALL_SAMPLES, true},
+    {"large", sees_tensors, check_large, LARGE_SAMPLES, true},
 };
+
+static bool has_consumer_named(const char *name)
+{
+    for (size_t i = 0; registry_consumer(i); i++)
+        if (strcmp(registry_consumer(i)->name, name) == 0)
+            return true;
+    return false;
+}
 
 bool check_at(size_t index, struct check *check)
 {
     if (index < LENGTH_OF(checks)) {
         *check = checks[index];
+        /* A consumer may have had the name before the check did, and keeps its tests' ids. */
+        if (check->extends_reference && has_consumer_named(check->name))
+            check->name = check->takes == LARGE_SAMPLES ? "builtin.large" : "builtin.placement";
         return true;
     }
     const struct opinfo_consumer *consumer = registry_consumer(index - LENGTH_OF(checks));
     if (!consumer)
         return false;
     for (size_t i = 0; i < LENGTH_OF(checks); i++)
-        if (strcmp(checks[i].name, consumer->name) == 0)
+        if (!checks[i].extends_reference && strcmp(checks[i].name, consumer->name) == 0)
             give_up("%s:%d: %s is the name of a built-in check", consumer->file, consumer->line,
                     consumer->name);
     *check = (struct check){consumer->name, NULL, check_consumer,
-                            consumer->ordinary_samples ? ORDINARY_SAMPLES : ALL_SAMPLES, consumer};
+                            consumer->ordinary_samples ? ORDINARY_SAMPLES : ALL_SAMPLES,
+                            .consumer = consumer};
     return true;
 }
 

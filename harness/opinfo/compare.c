@@ -6,6 +6,19 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    MOST_REPEATED_FAILURES = 1000
+};
+
+/* Whether `a` has the shape of `b`, or the whole one that `b` stands for. */
+static bool fits_shape(const DLTensor *a, const DLTensor *b)
+{
+    bool is_whole = a->ndim == b->ndim;
+    for (int axis = 0; is_whole && axis < a->ndim; axis++)
+        is_whole = a->shape[axis] == periods_whole_size(&test.sample->periods, b->shape[axis]);
+    return is_whole || tensor_same_shape(a, b);
+}
+
 static bool same_type(const struct opinfo_value *a, const struct opinfo_value *b)
 {
     if (!a || !b || a->kind != b->kind || a->count != b->count)
@@ -14,7 +27,7 @@ static bool same_type(const struct opinfo_value *a, const struct opinfo_value *b
         if (!opinfo_item(b, -1, a->items[i]->key))
             return false;
     return !is_tensor(a) || (opinfo_dtype_of(&a->tensor) == opinfo_dtype_of(&b->tensor) &&
-                             tensor_same_shape(&a->tensor, &b->tensor));
+                             fits_shape(&a->tensor, &b->tensor));
 }
 
 /* Returns the item of `other` that corresponds to item `i`. Both values have the same type. */
@@ -30,28 +43,33 @@ static const char *item_name(const struct opinfo_value *value, size_t i)
     return value->items[i]->key ? value->items[i]->key : text("item %zu", i);
 }
 
-static bool same_element(const DLTensor *a, const DLTensor *b, int64_t index)
+/* Returns the next element of `a` that is another number in `b`, or else the number of elements. */
+static int64_t next_other_number(const DLTensor *a, const DLTensor *b, int64_t index)
 {
-    if (memcmp(opinfo_address(a, index), opinfo_address(b, index), a->dtype.bits / 8) == 0)
-        return true;
-    for (int part = 0; part < 2; part++) {
-        long double x = tensor_part(a, index, part), y = tensor_part(b, index, part);
-        if (!(isnan(x) && isnan(y)) && (x != y || !signbit(x) != !signbit(y)))
-            return false;
+    for (int64_t count = opinfo_count(a); (index = tensor_next_difference(a, b, index)) < count;
+         index++) {
+        for (int part = 0; part < 2; part++) {
+            long double x = tensor_part(a, index, part),
+                        y = tensor_part(b, index_in_piece(a, b, index), part);
+            if (!(isnan(x) && isnan(y)) && (x != y || !signbit(x) != !signbit(y)))
+                return index;
+        }
     }
-    return true;
+    return index;
 }
 
 const char *difference(const struct opinfo_value *got, const struct opinfo_value *expected)
 {
     if (!same_type(got, expected))
-        return text("got %s, expected %s", type_text(got), type_text(expected));
+        return text("got %s, expected %s", type_text(got, NULL),
+                    type_text(expected, &test.sample->periods));
     if (got->number != expected->number && !(isnan(got->number) && isnan(expected->number)))
         return text("got %s, expected %s", value_text(got), value_text(expected));
-    for (int64_t i = 0, count = is_tensor(got) ? opinfo_count(&got->tensor) : 0; i < count; i++)
-        if (!same_element(&got->tensor, &expected->tensor, i))
-            return text("element %lld: got %s, expected %s", (long long)i,
-                        element_text(&got->tensor, i), element_text(&expected->tensor, i));
+    const DLTensor *a = &got->tensor, *b = &expected->tensor;
+    int64_t index = is_tensor(got) ? next_other_number(a, b, 0) : 0;
+    if (is_tensor(got) && index < opinfo_count(a))
+        return text("element %lld: got %s, expected %s", (long long)index, element_text(a, index),
+                    element_text(b, index_in_piece(a, b, index)));
     for (size_t i = 0; i < expected->count; i++) {
         const char *found = difference(counterpart(expected, i, got), expected->items[i]);
         if (found)
@@ -94,7 +112,15 @@ static const char *verdict_on(enum opinfo_dtype dtype, long double got, long dou
     long double ulps = error_in_ulps(dtype, got, exact, magnitude);
     long double relative = test.op.relative * magnitude / dtype_ulp(dtype, magnitude);
     long double allowed = fmaxl(test.op.ulps, isfinite(relative) ? fmaxl(relative, 0.5L) : 0);
+    allowed *= test.sample->leeway;
     return ulps <= allowed ? NULL : text("error %.3Lg ULPs, allowed %.3Lg", ulps, allowed);
+}
+
+static bool is_fence(const DLTensor *tensor, int64_t index)
+{
+    const unsigned char *bytes = opinfo_address(tensor, index);
+    return tensor->dtype.bits > 8 && bytes[0] == FENCE_PATTERN &&
+           memcmp(bytes, bytes + 1, tensor->dtype.bits / 8 - 1) == 0;
 }
 
 static void report_element(const char *what, const DLTensor *got, const DLTensor *expected,
@@ -102,39 +128,53 @@ static void report_element(const char *what, const DLTensor *got, const DLTensor
 {
     long double operands[2] = {0};
     int count = op_operands(&test.op);
+    int64_t in_piece = index_in_piece(got, expected, index);
     if (count)
-        operands_at(test.sample->arguments, expected, index, operands);
+        operands_at(test.sample->arguments, expected, in_piece, operands);
     struct finding *finding = findings_add(count ? operands : NULL);
     if (!finding)
         return;
     const char *place = text("element %lld", (long long)index);
     if (count)
-        place =
-            text("%s(%s%s%s)", test.op.name, number_text(test.dtype, operands[0]),
-                 count == 2 ? ", " : "", count == 2 ? number_text(test.dtype, operands[1]) : "");
+        place = text("%s%s(%s%s%s)", test.sample->periods.count ? text("%s, ", place) : "",
+                     test.op.name, number_text(test.dtype, operands[0]), count == 2 ? ", " : "",
+                     count == 2 ? number_text(test.dtype, operands[1]) : "");
+    if (is_fence(got, index))
+        verdict = "it was not written, or comes from outside a tensor";
     finding->message = text("%s%s: got %s, expected %s (%s)", what, place, element_text(got, index),
-                            element_text(expected, index), verdict);
+                            element_text(expected, in_piece), verdict);
+}
+
+static const char *verdict_at(const DLTensor *got, int64_t index,
+                              const struct opinfo_value *expected)
+{
+    const struct node *node = node_of(expected);
+    enum opinfo_dtype dtype = opinfo_dtype_of(got);
+    int64_t in_piece = index_in_piece(got, &expected->tensor, index);
+    const char *verdict = NULL;
+    for (int part = 0, parts = dtype_parts(dtype); part < parts && !verdict; part++) {
+        int64_t at = in_piece * parts + part;
+        verdict = verdict_on(dtype, tensor_part(got, index, part),
+                             node->exact ? node->exact[at]
+                                         : tensor_part(&expected->tensor, in_piece, part),
+                             node->exact ? node->scale[at] : 0);
+    }
+    return verdict;
 }
 
 static void compare_tensors(const char *what, const DLTensor *got,
                             const struct opinfo_value *expected, const DLTensor *plain)
 {
-    const struct node *node = node_of(expected);
-    enum opinfo_dtype dtype = opinfo_dtype_of(got);
-    int parts = dtype_parts(dtype);
-    for (int64_t i = 0, count = opinfo_count(got); i < count; i++) {
-        const char *verdict = NULL;
-        if (plain && same_element(got, plain, i))
+    int64_t count = opinfo_count(got);
+    int64_t failures_left = test.check.takes == LARGE_SAMPLES ? MOST_REPEATED_FAILURES : count;
+    for (int64_t i = 0;
+         failures_left > 0 && (i = plain ? next_other_number(got, plain, i) : i) < count; i++) {
+        const char *verdict = verdict_at(got, i, expected);
+        if (!verdict || (plain && test.sample->excuses_plain_faults &&
+                         verdict_at(plain, index_in_piece(got, plain, i), expected)))
             continue;
-        for (int part = 0; part < parts && !verdict; part++) {
-            int64_t at = i * parts + part;
-            verdict =
-                verdict_on(dtype, tensor_part(got, i, part),
-                           node->exact ? node->exact[at] : tensor_part(&expected->tensor, i, part),
-                           node->exact ? node->scale[at] : 0);
-        }
-        if (verdict)
-            report_element(what, got, &expected->tensor, i, verdict);
+        report_element(what, got, &expected->tensor, i, verdict);
+        failures_left--;
     }
 }
 

@@ -7,6 +7,10 @@ AS_IF([test "$have_CRITERION$have_MPFR$have_dlpack" = yesyesyes], [have_opinfo=y
 AM_CONDITIONAL([HAVE_OPINFO], [test "$have_opinfo" = yes])
 AC_CONFIG_FILES([harness/opinfo/harness-opinfo.pc])
 
+HARNESS_OPTIONAL([SLEEF], [sleef], [the catalogue of SLEEF's operators])
+AC_CHECK_DECL([__x86_64__], [has_sse=yes])
+AM_CONDITIONAL([HAVE_SLEEF_CATALOGUE], [test "$have_opinfo$have_SLEEF$has_sse" = yesyesyes])
+
 AC_ARG_WITH([pytorch],
   [AS_HELP_STRING([--without-pytorch], [leave out the PyTorch back end and its catalogue])])
 AC_ARG_VAR([PYTHON], [the Python whose PyTorch the operator library embeds])

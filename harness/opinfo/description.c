@@ -32,7 +32,7 @@ static const char *family_mistake(const struct opinfo *op)
         return text("is in a family without \"%s\": set .operation to one it has", op->operation);
     if (!op->reference && !(family && family->reference))
         return "needs a .reference, or a .family that has one";
-    if (!op->samples && !op->make_samples && !(family && family->make_samples))
+    if (!op->samples && !op->make_samples && !(family && family->reference))
         return "needs .samples, or a .family that has some";
     if (op->dtypes & COMPLEX_DTYPES && !op->reference && family != &opinfo_spectral)
         return "claims a complex dtype, for which its family has no reference";
@@ -68,6 +68,10 @@ static const char *mistake(const struct opinfo *op)
         return "has a tolerance that is negative or not a number";
     if (!(op->domain.low <= op->domain.high))
         return "has an empty domain";
+    if (op->alignment & (op->alignment - 1) || op->alignment > MOST_ALIGNMENT)
+        return text("has an .alignment that is not a power of two up to %d", MOST_ALIGNMENT);
+    if (op->overread > MOST_ALIGNMENT)
+        return text("has an .overread of more than %d bytes", MOST_ALIGNMENT);
     if (op->variants & OPINFO_RELOAD && (op->backend == &c_backend || op->family != &opinfo_module))
         return "claims OPINFO_RELOAD, which needs a module with a .backend";
     found = family_mistake(op);

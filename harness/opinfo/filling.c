@@ -7,6 +7,7 @@
 
 enum {
     ORDINARY_ELEMENTS = 200,
+    HASHED_ELEMENTS = 8192,
     REDRAWS = 50
 };
 
@@ -137,20 +138,71 @@ static long double draw_edge(enum opinfo_dtype dtype)
                                                                           : draw_ordinary(dtype);
 }
 
-void filling_apply(const struct filling *filling, DLTensor *tensor, int64_t bound)
+static long double draw_small(enum opinfo_dtype dtype)
 {
+    return draw_between(dtype, -0.004, 0.004);
+}
+
+static uint64_t hash_of_elements(const DLTensor *tensor)
+{
+    return hash_of(tensor->data,
+                   SMALLER(opinfo_count(tensor), HASHED_ELEMENTS) * tensor->dtype.bits / 8);
+}
+
+bool may_repeat_along(const struct opinfo_value *value, int axis)
+{
+    const struct node *node = node_of(value);
+    return node->filling && axis < value->tensor.ndim - node->filling->coupled_axes &&
+           node->drawn_hash == hash_of_elements(&value->tensor);
+}
+
+void filling_adopt(const struct filling *filling, struct opinfo_value *value)
+{
+    node_of(value)->filling = filling;
+    node_of(value)->drawn_hash = hash_of_elements(&value->tensor);
+}
+
+void filling_apply(const struct filling *filling, struct opinfo_value *value, int64_t bound)
+{
+    DLTensor *tensor = &value->tensor;
     enum opinfo_dtype dtype = opinfo_dtype_of(tensor);
     if (filling->fill)
         filling->fill(tensor, bound);
     for (int64_t i = 0, count = opinfo_count(tensor); filling->draw && i < count; i++)
         for (int part = 0; part < dtype_parts(dtype); part++)
             element_store(dtype, opinfo_address(tensor, i), part, filling->draw(dtype));
+    node_of(value)->bound = bound;
+    filling_adopt(filling, value);
 }
 
 static void fill_constant(DLTensor *tensor, int64_t bound)
 {
     for (int64_t i = 0, count = opinfo_count(tensor); i < count; i++)
         opinfo_set(tensor, i, bound);
+}
+
+static void fill_near(DLTensor *tensor, int64_t bound)
+{
+    for (int64_t i = 0, count = opinfo_count(tensor); i < count; i++)
+        opinfo_set(tensor, i,
+                   draw_between(opinfo_dtype_of(tensor), (double)bound - 4, (double)bound + 4));
+}
+
+/* Every other row starts with a long masked run, and no row is masked whole. */
+static void fill_masked(DLTensor *tensor, int64_t bound)
+{
+    (void)bound;
+    enum opinfo_dtype dtype = opinfo_dtype_of(tensor);
+    int64_t length = tensor->ndim ? tensor->shape[tensor->ndim - 1] : 1;
+    for (int64_t i = 0, count = opinfo_count(tensor); i < count; i++) {
+        bool is_masked =
+            i % length < length - 1 &&
+            (random_below(3) == 0 || (i / length % 2 == 0 && i % length < length * 3 / 4));
+        opinfo_set(tensor, i,
+                   dtype == OPINFO_BOOL ? !is_masked
+                   : is_masked          ? -INFINITY
+                                        : draw_ordinary(dtype));
+    }
 }
 
 static void fill_index(DLTensor *tensor, int64_t bound)
@@ -218,16 +270,19 @@ static void fill_spd(DLTensor *tensor, int64_t bound)
 static const struct filling fillings[] = {
     {"", draw_ordinary},
     {"positive", draw_positive},
-    {"regular", .fill = fill_regular},
-    {"spd", .fill = fill_spd},
+    {"regular", .fill = fill_regular, .coupled_axes = 2},
+    {"spd", .fill = fill_spd, .coupled_axes = 2},
     {"wide", draw_wide, .special = true},
     {"tiny", draw_tiny, .special = true},
     {"edge", draw_edge, .special = true},
+    {"small", draw_small, .special = true},
+    {"near", .fill = fill_near, .special = true},
+    {"masked", .fill = fill_masked, .special = true, .coupled_axes = 1},
     {"all", .fill = fill_constant, .special = true},
     {"mask", draw_ordinary, .dtype = OPINFO_BOOL},
     {"index", .fill = fill_index, OPINFO_INT64},
     {"signed", .fill = fill_signed, OPINFO_INT64},
-    {"unique", .fill = fill_unique, OPINFO_INT64},
+    {"unique", .fill = fill_unique, OPINFO_INT64, .coupled_axes = MAX_DIMS},
     {"at", .fill = fill_constant, OPINFO_INT64},
 };
 
@@ -258,15 +313,14 @@ static void refill(struct opinfo_value *value)
 {
     const struct filling *filling = node_of(value)->filling;
     if (filling)
-        filling_apply(filling->special ? filling_named("") : filling, &value->tensor,
-                      node_of(value)->bound);
+        filling_apply(filling->special ? filling_named("") : filling, value, node_of(value)->bound);
     for (size_t i = 0; i < value->count; i++)
         refill(value->items[i]);
 }
 
 struct opinfo_value *opinfo_redraw(const struct opinfo_value *arguments)
 {
-    struct opinfo_value *copy = value_copy(arguments, CONTIGUOUS);
+    struct opinfo_value *copy = value_copy(arguments);
     refill(copy);
     return copy;
 }

@@ -7,6 +7,7 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     LONGEST_SHRUNK = 256
@@ -16,6 +17,7 @@ struct group {
     struct opinfo_known known; /* Zero for the failures that nobody expected. */
     struct finding smallest;
     long count;
+    bool is_optional; /* The failure was expected of another check, and need not show in this. */
 };
 
 static struct {
@@ -37,16 +39,28 @@ bool known_applies(const struct opinfo_known *given, const struct opinfo *op,
            (!known.platform || matches(known.platform, backend.platform ? backend.platform() : ""));
 }
 
+bool known_reaches(const struct opinfo_known *known, const struct opinfo *op,
+                   enum opinfo_dtype dtype, const struct check *check)
+{
+    return known_applies(known, op, dtype, check->name) ||
+           (check->extends_reference && known_applies(known, op, dtype, "reference"));
+}
+
 void findings_start(void)
 {
     size_t listed = 0;
     while (test.op.known && test.op.known[listed])
         listed++;
     found = (__typeof__(found)){scratch(listed + 1, sizeof *found.groups), 1};
-    for (size_t i = 0; i < listed; i++)
-        if (known_applies(test.op.known[i], &test.op, test.dtype, test.check.name))
-            copy_sized(&found.groups[found.count++].known, sizeof(struct opinfo_known),
-                       test.op.known[i]);
+    for (size_t i = 0; i < listed; i++) {
+        if (!known_reaches(test.op.known[i], &test.op, test.dtype, &test.check))
+            continue;
+        struct group *group = &found.groups[found.count++];
+        copy_sized(&group->known, sizeof group->known, test.op.known[i]);
+        group->is_optional =
+            test.check.extends_reference &&
+            !(group->known.checks && has_word(group->known.checks, test.check.name));
+    }
 }
 
 static bool covers_sample(const struct opinfo_known *known, const struct sample *sample)
@@ -82,6 +96,18 @@ void findings_try(struct sample *sample)
     found.declined += found.is_declined;
 }
 
+bool findings_passes(struct sample *sample)
+{
+    __typeof__(found) before = found;
+    found.groups = memcpy(scratch(found.count, sizeof *found.groups), found.groups,
+                          found.count * sizeof *found.groups);
+    found.groups[0].count = 0;
+    findings_try(sample);
+    bool passes = found.groups[0].count == 0 && !found.is_declined;
+    found = before;
+    return passes;
+}
+
 static struct group *group_for(const long double *operands)
 {
     for (size_t i = 1; i < found.count; i++) {
@@ -107,23 +133,37 @@ static long double complexity(long double number)
 
 static long double size_of(const struct finding *finding)
 {
-    if (finding->has_operands)
+    long double elements =
+        value_whole_elements(finding->sample->arguments, &finding->sample->periods);
+    if (finding->is_trespass)
+        return -2 - 1 / (1 + elements);
+    if (finding->has_operands && finding->sample->periods.count == 0)
         return -1 / (1 + complexity(finding->operands[0]) + complexity(finding->operands[1]));
-    return value_elements(finding->sample->arguments);
+    return elements;
 }
 
-struct finding *findings_add(const long double *operands)
+static struct finding *add(struct finding new)
 {
     if (!test.sample)
         give_up("opinfo_fail and opinfo_expect are for a consumer's .check");
-    struct group *group = group_for(operands);
-    struct finding new = {test.sample, "", operands != NULL};
-    for (int i = 0; operands && i < 2; i++)
-        new.operands[i] = operands[i];
+    struct group *group = group_for(new.has_operands ? new.operands : NULL);
     if (group->count++ > 0 && size_of(&new) >= size_of(&group->smallest))
         return NULL;
     group->smallest = new;
     return &group->smallest;
+}
+
+struct finding *findings_add(const long double *operands)
+{
+    struct finding new = {test.sample, "", operands != NULL};
+    for (int i = 0; operands && i < 2; i++)
+        new.operands[i] = operands[i];
+    return add(new);
+}
+
+struct finding *findings_add_trespass(void)
+{
+    return add((struct finding){test.sample, "", .is_trespass = true});
 }
 
 void opinfo_fail(const char *format, ...)
@@ -139,25 +179,43 @@ void opinfo_fail(const char *format, ...)
 /* Returns the same call with each tensor replaced by `length` copies of the failing operand. */
 static struct sample *repeat_operands(const struct finding *finding, int64_t length)
 {
-    struct sample *sample = scratch(1, sizeof *sample);
-    sample->label = finding->sample->label;
-    sample->arguments = value_copy(finding->sample->arguments, CONTIGUOUS);
+    struct sample *sample = sample_like(finding->sample);
     for (int i = 0; i < op_operands(&test.op); i++) {
         struct opinfo_value **operand = &sample->arguments->items[i];
         if (!is_tensor(*operand))
             continue;
         *operand = opinfo_new_tensor(opinfo_dtype_of(&(*operand)->tensor), 1, &length);
-        node_of(*operand)->filling = filling_named("all");
         for (int64_t j = 0; j < length; j++)
             opinfo_set(&(*operand)->tensor, j, finding->operands[i]);
+        filling_adopt(filling_named("all"), *operand);
     }
     return sample;
+}
+
+/* Halves its way to a size that fails where the one below passes, which shows the threshold. */
+static struct finding shrunk_period(struct group *group)
+{
+    struct finding smallest = group->smallest;
+    const struct sample *model = smallest.sample;
+    for (int64_t passing = model->periods.items[0].piece, failing = model->periods.items[0].whole;
+         failing - passing > 1;) {
+        struct sample *sample = scratch(1, sizeof *sample);
+        *sample = *model;
+        int64_t size = sample->periods.items[0].whole = (passing + failing) / 2;
+        group->count = 0;
+        findings_try(sample);
+        *(group->count > 0 ? &failing : &passing) = size;
+        smallest = group->count > 0 ? group->smallest : smallest;
+    }
+    return smallest;
 }
 
 /* Finds the shortest input that still fails. Vector code is only reached from some length on. */
 static struct finding shrunk(struct group *group)
 {
     const struct finding first = group->smallest;
+    if (first.sample->periods.count > 0)
+        return shrunk_period(group);
     for (int64_t length = 1; first.has_operands && length <= LONGEST_SHRUNK; length *= 2) {
         group->count = 0;
         findings_try(repeat_operands(&first, length));
@@ -173,8 +231,8 @@ static const char *explain(struct group *group, uint64_t seed)
     struct finding finding = shrunk(group);
     return text("%s\n  smallest failing input: %s\n  from the sample: %s\n"
                 "  %ld failure%s in all, seed 0x%016" PRIx64,
-                finding.message, value_text(finding.sample->arguments), finding.sample->label,
-                count, count == 1 ? "" : "s", seed);
+                finding.message, sample_text(finding.sample->arguments, &finding.sample->periods),
+                finding.sample->label, count, count == 1 ? "" : "s", seed);
 }
 
 static void fail_test(const char *name, const char *message)
@@ -187,17 +245,20 @@ void findings_conclude(const char *name, uint64_t seed)
     if (found.groups[0].count > 0)
         fail_test(name, explain(&found.groups[0], seed));
     if (found.tried == 0)
-        criterion_skip_test("no sample suits this check");
+        criterion_skip_test(test.check.takes == LARGE_SAMPLES
+                                ? "no sample could be enlarged; write one in .large_samples"
+                                : "no sample suits this check");
     if (found.declined == found.tried)
         criterion_skip_test("%s", found.decline_reason);
     for (size_t i = 1; i < found.count; i++)
-        if (!found.groups[i].known.skip && found.groups[i].count == 0)
+        if (!found.groups[i].known.skip && !found.groups[i].is_optional &&
+            found.groups[i].count == 0)
             fail_test(name, text("passes, but was expected to fail: %s; remove or narrow that "
                                  "OPINFO_XFAIL",
                                  found.groups[i].known.reason));
     const char *expected = "";
     for (size_t i = 1; i < found.count; i++)
-        if (!found.groups[i].known.skip)
+        if (found.groups[i].count > 0)
             expected = text("%s%s%s: %s", expected, expected[0] ? "\n" : "",
                             found.groups[i].known.reason, explain(&found.groups[i], seed));
     if (expected[0]) /* harness reports a skip that starts with these words as xfailed. */

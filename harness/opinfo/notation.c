@@ -13,6 +13,7 @@ enum {
 struct reader {
     const char *start, *at;
     int depth;
+    struct periods periods; /* Of the sample so far. */
 };
 
 static _Noreturn void reject(const struct reader *reader, const char *wanted)
@@ -77,6 +78,27 @@ static struct opinfo_value *read_number(struct reader *reader)
     return value;
 }
 
+/* Returns the piece's size for one such as 70001%7. */
+static int64_t read_size(struct reader *reader)
+{
+    struct periods *periods = &reader->periods;
+    int64_t whole = read_integer(reader);
+    if (!take(reader, '%'))
+        return whole;
+    if (test.check.takes != LARGE_SAMPLES)
+        reject(reader, "no period outside .large_samples");
+    int64_t piece = read_integer(reader), earlier = periods_whole_size(periods, piece);
+    if (piece < 2 || piece >= whole)
+        reject(reader, "a period of 2 or more that is less than the size");
+    if (earlier != piece && earlier != whole)
+        reject(reader, "another period for another size");
+    if (earlier == piece && periods->count == MAX_PERIODS)
+        reject(reader, "fewer periods");
+    if (earlier == piece)
+        periods->items[periods->count++] = (struct period){piece, whole};
+    return piece;
+}
+
 static struct opinfo_value *read_tensor(struct reader *reader, const struct filling *filling)
 {
     int64_t shape[MAX_DIMS] = {0}, bound = 0;
@@ -87,15 +109,13 @@ static struct opinfo_value *read_tensor(struct reader *reader, const struct fill
     }
     need(reader, '[');
     while (peek(reader) != ']' && ndim < MAX_DIMS && (ndim == 0 || take(reader, ',')))
-        shape[ndim++] = read_integer(reader);
+        shape[ndim++] = read_size(reader);
     need(reader, ']');
     enum opinfo_dtype dtype = filling->dtype ? filling->dtype : test.dtype;
     if (take(reader, ':') && !(dtype = dtype_named(read_name(reader))))
         reject(reader, "a dtype");
     struct opinfo_value *value = opinfo_new_tensor(dtype, ndim, shape);
-    node_of(value)->filling = filling;
-    node_of(value)->bound = bound;
-    filling_apply(filling, &value->tensor, bound);
+    filling_apply(filling, value, bound);
     return value;
 }
 
@@ -163,6 +183,7 @@ static void read_sample(struct reader *reader)
 {
     struct sample *sample = scratch(1, sizeof *sample);
     reader->start = reader->at;
+    reader->periods.count = 0;
     sample->arguments = read_items(reader, OPINFO_LIST, '\0');
     sample->label = trimmed(reader->start, reader->at);
     if (take(reader, '!') && peek(reader)) {
@@ -172,8 +193,9 @@ static void read_sample(struct reader *reader)
     }
     if (peek(reader) && !take(reader, ';'))
         reject(reader, "',' or ';'");
-    *(test.last_sample ? &test.last_sample->next : &test.samples) = sample;
-    test.last_sample = sample;
+    sample->periods = reader->periods;
+    sample->leeway = test.check.extends_reference && !op_operands(&test.op) ? WIDE_LEEWAY : 1;
+    test_add_sample(sample);
 }
 
 struct opinfo_value *opinfo_sample(const char *format, ...)

@@ -7,12 +7,13 @@
 
 const struct opinfo_family opinfo_module = {.ulps = 8};
 
-const void *op_operation(const struct opinfo *op)
+const struct operation *op_operation(const struct opinfo *op)
 {
     const struct opinfo_family *family = op->family;
     for (size_t i = 0; family && i < family->operation_count; i++) {
-        const void *row = (const char *)family->operations + i * family->operation_size;
-        if (fnmatch(*(const char *const *)row, op->operation, FNM_EXTMATCH) == 0)
+        const struct operation *row =
+            (const void *)((const char *)family->operations + i * family->operation_size);
+        if (fnmatch(row->name, op->operation, FNM_EXTMATCH) == 0)
             return row;
     }
     return NULL;
@@ -21,7 +22,7 @@ const void *op_operation(const struct opinfo *op)
 bool op_inherits_errors(const struct opinfo *op)
 {
     const struct opinfo_family *family = op->family;
-    return family && family->make_errors &&
+    return family && family->reference && family != &opinfo_unary &&
            (op->traits & family->error_traits) == family->error_traits;
 }
 

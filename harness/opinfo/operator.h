@@ -3,16 +3,27 @@
 
 #include "opinfo/opinfo.h"
 
+enum sample_set {
+    USUAL_SET,
+    ERROR_SET,
+    FURTHER_SET, /* More shapes, for the built-in checks. Consumers are too slow for them. */
+    LARGE_SET,
+    SET_COUNT
+};
+
+/* Each row of a family's table starts with this. The rest of the row is the family's own. */
+struct operation {
+    const char *name; /* It may be a pattern. */
+    const char *samples[SET_COUNT];
+};
+
 struct opinfo_family {
     int operands; /* 1 or 2 if the family is elementwise, and otherwise 0. */
     double ulps;
-    /* The table of the operations that the family knows, or NULL if it takes any. Each row starts
-     * with a name, which may be a pattern. The rest of the row is the family's own. */
-    const void *operations;
+    const void *operations; /* The table of those that it knows, or NULL if it takes any. */
     size_t operation_count, operation_size;
-    void (*make_samples)(void);
-    void (*make_errors)(void);
-    unsigned error_traits; /* make_errors applies only to operators that have these traits. */
+    void (*make_samples)(enum sample_set set); /* NULL if the table has them all. */
+    unsigned error_traits; /* Its error samples apply only to operators that have these traits. */
     struct opinfo_value *(*reference)(const struct opinfo_value *arguments);
 };
 
@@ -20,7 +31,7 @@ struct opinfo_family {
     .operations = (table), .operation_count = LENGTH_OF(table), .operation_size = sizeof *(table)
 
 /* Returns the operator's row in its family's table, or NULL if there is none. */
-const void *op_operation(const struct opinfo *op);
+const struct operation *op_operation(const struct opinfo *op);
 
 int op_operands(const struct opinfo *op);
 bool op_has_domain(const struct opinfo *op);

@@ -95,7 +95,8 @@ enum opinfo_trait {
 };
 
 extern const struct opinfo_family opinfo_unary, opinfo_binary, opinfo_reduction, opinfo_spectral,
-    opinfo_linalg, opinfo_indexing, opinfo_module;
+    opinfo_linalg, opinfo_indexing, opinfo_softmax, opinfo_normalisation, opinfo_convolution,
+    opinfo_pooling, opinfo_attention, opinfo_module;
 
 /* A skip or an expected failure. Each further field that is set narrows it. */
 struct opinfo_known {
@@ -151,6 +152,11 @@ struct opinfo {
     double (*unary_f64)(double);
     float (*binary_f32)(float, float);
     double (*binary_f64)(double, double);
+
+    bool dense;                /* It takes only contiguous tensors. */
+    size_t alignment;          /* Each tensor must start at a multiple of so many bytes. */
+    size_t overread;           /* It may read so many bytes past a tensor's end. */
+    const char *large_samples; /* For the check `large`, in place of the family's. */
 };
 
 /* At file scope: OPINFO("name", .attribute = value, ...); */
@@ -190,6 +196,11 @@ enum opinfo_dtype opinfo_current_dtype(void);
 /* Adds samples in the manual's notation. Returns the last one, whose tensors may be changed. */
 struct opinfo_value *opinfo_sample(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Returns what a family's reference gives for an operation, for a reference that builds on it. */
+struct opinfo_value *opinfo_family_reference(const struct opinfo_family *family,
+                                             const char *operation,
+                                             const struct opinfo_value *arguments);
+
 /* Back ends and consumers */
 
 struct opinfo_call {
@@ -197,6 +208,7 @@ struct opinfo_call {
     const char *alias; /* To be called in the operator's place, or NULL. */
     struct opinfo_value *arguments;
     struct opinfo_value *out; /* For OPINFO_OUT and OPINFO_INPLACE. */
+    bool is_large;            /* A back end that can use several threads should do so now. */
 };
 
 struct opinfo_backend {

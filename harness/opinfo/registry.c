@@ -19,7 +19,8 @@ static const struct attribute {
     {ATTRIBUTE(errors)},       {ATTRIBUTE(make_samples)},    {ATTRIBUTE(make_errors)},
     {ATTRIBUTE(known)},        {ATTRIBUTE(backend)},         {ATTRIBUTE(symbol)},
     {ATTRIBUTE(kernel)},       {ATTRIBUTE(unary_f32)},       {ATTRIBUTE(unary_f64)},
-    {ATTRIBUTE(binary_f32)},   {ATTRIBUTE(binary_f64)},
+    {ATTRIBUTE(binary_f32)},   {ATTRIBUTE(binary_f64)},      {ATTRIBUTE(dense)},
+    {ATTRIBUTE(alignment)},    {ATTRIBUTE(overread)},        {ATTRIBUTE(large_samples)},
 };
 
 /* The descriptions of one operator, at all levels. Overridden ones are kept, so that the order of

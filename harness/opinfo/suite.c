@@ -87,7 +87,8 @@ static struct cell cell_for(const struct opinfo *op, const struct check *check)
             continue;
         cell.tests++;
         for (size_t i = 0; op->known && op->known[i]; i++)
-            if (known_applies(op->known[i], op, dtype, check->name))
+            if (op->known[i]->skip ? known_reaches(op->known[i], op, dtype, check)
+                                   : known_applies(op->known[i], op, dtype, check->name))
                 *(op->known[i]->skip ? &cell.skip : &cell.xfail) = true;
     }
     return cell;

@@ -5,11 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct block {
     struct block *next;
     max_align_t bytes[];
 };
+
+bool gives_up_in_silence;
 
 static struct block *blocks;
 static uint64_t random_state;
@@ -24,6 +27,8 @@ void fail_at(const char *file, unsigned line, const char *message)
 void give_up(const char *format, ...)
 {
     static char message[4096];
+    if (gives_up_in_silence)
+        _exit(1);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
@@ -104,12 +109,17 @@ bool matches(const char *pattern, const char *string)
 }
 
 /* FNV-1a and SplitMix64, so that a seed gives the same samples with every C library. */
+uint64_t hash_of(const void *bytes, size_t count)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < count; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+    return hash;
+}
+
 uint64_t random_start(const char *name)
 {
-    random_state = 0xcbf29ce484222325;
-    for (; *name; name++)
-        random_state = (random_state ^ (unsigned char)*name) * 0x100000001b3;
-    return random_state;
+    return random_state = hash_of(name, strlen(name));
 }
 
 static uint64_t random_bits(void)

@@ -8,12 +8,15 @@
 #include <stdint.h>
 
 #define LENGTH_OF(array) (sizeof(array) / sizeof *(array))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define FORMAT_AT(position) __attribute__((format(printf, position, (position) + 1)))
 
 _Noreturn void fail_at(const char *file, unsigned line, const char *message);
 
 /* Reports a mistake in a description. It fails the test, or ends the program outside a test. */
 _Noreturn void give_up(const char *format, ...) FORMAT_AT(1);
+extern bool gives_up_in_silence; /* In a child that only tries something. */
 
 void *checked(void *allocated) __attribute__((returns_nonnull));
 
@@ -28,6 +31,8 @@ char *next_word(const char **words);
 bool has_word(const char *words, const char *word);
 /* Matches one of bash's extended patterns, except that a bracket stands for itself. */
 bool matches(const char *pattern, const char *string);
+
+uint64_t hash_of(const void *bytes, size_t count);
 
 /* Seeds the generator with a hash of the name, and returns that seed. */
 uint64_t random_start(const char *name);

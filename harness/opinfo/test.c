@@ -7,6 +7,27 @@ enum opinfo_dtype opinfo_current_dtype(void)
     return test.dtype;
 }
 
+void test_add_sample(struct sample *sample)
+{
+    *(test.last_sample ? &test.last_sample->next : &test.samples) = sample;
+    test.last_sample = sample;
+}
+
+struct sample *sample_like(const struct sample *model)
+{
+    struct sample *sample = scratch(1, sizeof *sample);
+    *sample = *model;
+    sample->arguments = value_copy(model->arguments);
+    sample->expected = sample->plain = NULL;
+    sample->next = sample->shaped_like = NULL;
+    return sample;
+}
+
+struct tensor_list inputs_of(const struct opinfo_value *arguments)
+{
+    return tensors_but(arguments, state_of(arguments));
+}
+
 struct opinfo_value *state_of(const struct opinfo_value *arguments)
 {
     return test.op.family == &opinfo_module ? opinfo_item(arguments, -1, "state") : NULL;
@@ -19,14 +40,14 @@ struct opinfo_value *with_state(struct opinfo_value *output, const struct opinfo
         return output;
     struct opinfo_value *both =
         opinfo_append(opinfo_new(OPINFO_DICTIONARY, NULL), "output", output);
-    return opinfo_append(both, "state", value_copy(state, CONTIGUOUS));
+    return opinfo_append(both, "state", value_copy(state));
 }
 
 struct opinfo_value *sample_expected(struct sample *sample)
 {
     if (sample->expected)
         return sample->expected;
-    struct opinfo_value *arguments = value_copy(sample->arguments, CONTIGUOUS);
+    struct opinfo_value *arguments = value_copy(sample->arguments);
     struct opinfo_value *result =
         (test.op.reference ? test.op.reference : test.op.family->reference)(arguments);
     if (!result)

@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-enum {
-    FENCE_BYTES = 512,
-    ALIGNMENT = 256, /* As DLPack asks. */
-    FENCE_PATTERN = 0xa5,
-    MAX_ELEMENTS = 1 << 28,
-};
-
 struct opinfo_value *opinfo_new(enum opinfo_kind kind, const char *string)
 {
     struct node *node = scratch(1, sizeof *node);
@@ -63,55 +56,30 @@ const DLTensor *tensor_argument(const struct opinfo_value *arguments, int positi
 
 /* Until they are set, the elements hold the fence's pattern. */
 static struct opinfo_value *tensor_new(enum opinfo_dtype dtype, int ndim, const int64_t *shape,
-                                       enum layout layout)
+                                       struct form form, unsigned expanded_axes)
 {
     if (ndim < 0 || ndim > MAX_DIMS)
         give_up("a tensor has %d dimensions; the limit is %d", ndim, MAX_DIMS);
     struct node *node = node_of(opinfo_new(OPINFO_TENSOR, NULL));
-    DLDataType type = format_of(dtype)->type;
-    int64_t span = layout == STRIDED ? 2 : 1;
-    for (int i = 0; i < ndim; i++) {
-        int axis = layout == TRANSPOSED ? i : ndim - 1 - i;
-        if (shape[axis] < 0 || shape[axis] > MAX_ELEMENTS / span)
-            give_up("a tensor has a negative size, or more than %d elements", MAX_ELEMENTS);
+    DLTensor *tensor = &node->value.tensor;
+    *tensor =
+        (DLTensor){NULL, {kDLCPU, 0}, ndim, format_of(dtype)->type, node->shape, node->strides};
+    for (int axis = 0; axis < ndim; axis++)
         node->shape[axis] = shape[axis];
-        node->strides[axis] = span;
-        span *= shape[axis] ? shape[axis] : 1;
-    }
-    node->storage_bytes = (size_t)span * type.bits / 8 + 2 * FENCE_BYTES;
-    node->storage = scratch(node->storage_bytes + ALIGNMENT, 1);
-    node->storage += -(uintptr_t)node->storage % ALIGNMENT;
-    memset(node->storage, FENCE_PATTERN, node->storage_bytes);
-    node->value.tensor = (DLTensor){
-        node->storage + FENCE_BYTES, {kDLCPU, 0}, ndim, type, node->shape, node->strides, 0};
+    size_t width = tensor->dtype.bits / 8;
+    size_t extent = (size_t)layout_apply(form.layout, expanded_axes, tensor) * width;
+    tensor->data = storage_new(&node->storage, extent, width, form.place);
+    if (form.layout == REVERSED && extent > 0)
+        tensor->data = (char *)tensor->data + extent - width;
+    node->expanded_axes = expanded_axes;
     return &node->value;
 }
 
 struct opinfo_value *opinfo_new_tensor(enum opinfo_dtype dtype, int ndim, const int64_t *shape)
 {
-    struct opinfo_value *value = tensor_new(dtype, ndim, shape, CONTIGUOUS);
+    struct opinfo_value *value = tensor_new(dtype, ndim, shape, (struct form){0}, 0);
     memset(value->tensor.data, 0, opinfo_count(&value->tensor) * value->tensor.dtype.bits / 8);
     return value;
-}
-
-int64_t opinfo_count(const DLTensor *tensor)
-{
-    int64_t count = 1;
-    for (int axis = 0; axis < tensor->ndim; axis++)
-        count *= tensor->shape[axis];
-    return count;
-}
-
-void *opinfo_address(const DLTensor *tensor, int64_t index)
-{
-    int64_t offset = index;
-    if (tensor->strides && tensor->ndim > 0) {
-        offset = 0;
-        for (int axis = tensor->ndim - 1; axis > 0; index /= tensor->shape[axis--])
-            offset += index % tensor->shape[axis] * tensor->strides[axis];
-        offset += index * tensor->strides[0];
-    }
-    return (char *)tensor->data + tensor->byte_offset + offset * (tensor->dtype.bits / 8);
 }
 
 long double tensor_part(const DLTensor *tensor, int64_t index, int part)
@@ -159,25 +127,58 @@ bool tensor_same_shape(const DLTensor *a, const DLTensor *b)
     return a->ndim == b->ndim && memcmp(a->shape, b->shape, a->ndim * sizeof *a->shape) == 0;
 }
 
-bool tensor_fence_broken(const struct opinfo_value *value, ptrdiff_t *offset)
+struct opinfo_value *tensor_resized(const DLTensor *tensor, int axis, int64_t size)
 {
-    const struct node *node = node_of(value);
-    const DLTensor *tensor = &value->tensor;
-    ptrdiff_t width = tensor->dtype.bits / 8;
-    bool has_gaps = true; /* Only a strided tensor has no stride of 1. */
-    for (int axis = 0; axis < tensor->ndim; axis++)
-        has_gaps &= tensor->strides[axis] != 1;
-    ptrdiff_t end = opinfo_count(tensor) * width * (has_gaps ? 2 : 1);
-    for (size_t i = 0; i < node->storage_bytes; i++) {
-        *offset = (ptrdiff_t)i - FENCE_BYTES;
-        if (*offset == 0 && end > 0 && !has_gaps)
-            i += end - 1;
-        else if (*offset >= 0 && *offset < end && *offset % (2 * width) == 0)
-            i += width - 1;
-        else if (node->storage[i] != FENCE_PATTERN)
-            return true;
-    }
-    return false;
+    int64_t shape[MAX_DIMS];
+    memcpy(shape, tensor->shape, tensor->ndim * sizeof *shape);
+    shape[axis] = size;
+    struct opinfo_value *made = opinfo_new_tensor(opinfo_dtype_of(tensor), tensor->ndim, shape);
+    tensor_fill_from(&made->tensor, tensor);
+    return made;
+}
+
+static const unsigned char *first_changed(const unsigned char *start, const unsigned char *end)
+{
+    while (start < end && *start == FENCE_PATTERN)
+        start++;
+    return start < end ? start : NULL;
+}
+
+/* In a copy whose elements have been painted over, all must be fence. */
+static const unsigned char *broken_gap(const DLTensor *tensor, size_t extent)
+{
+    unsigned char paint[sizeof(double[2])],
+        *copy = memcpy(scratch(extent, 1), tensor->data, extent);
+    DLTensor painted = *tensor, brush = *tensor;
+    painted.data = copy;
+    brush.data = memset(paint, FENCE_PATTERN, sizeof paint);
+    brush.strides = (int64_t[MAX_DIMS]){0};
+    tensor_fill_from(&painted, &brush);
+    const unsigned char *found = first_changed(copy, copy + extent);
+    return found ? (unsigned char *)tensor->data + (found - copy) : NULL;
+}
+
+static const unsigned char *broken_fence(const struct storage *storage, const DLTensor *tensor)
+{
+    int64_t count = opinfo_count(tensor), width = tensor->dtype.bits / 8;
+    const unsigned char *first = tensor->data,
+                        *last = count ? opinfo_address(tensor, count - 1) : first;
+    const unsigned char *data = SMALLER(first, last), *found = first_changed(storage->start, data);
+    int64_t extent = count ? LARGER(first, last) + width - data : 0;
+    if (!found && extent > count * width)
+        found = broken_gap(tensor, extent);
+    return found ? found : first_changed(data + extent, storage->start + storage->bytes);
+}
+
+const char *tensor_trespass(const struct opinfo_value *value, ptrdiff_t *offset)
+{
+    const struct storage *storage = &node_of(value)->storage;
+    bool was_written = true;
+    const unsigned char *found = broken_fence(storage, &value->tensor);
+    if (!found && !(found = storage_trespass(storage, &was_written)))
+        return NULL;
+    *offset = found - (unsigned char *)value->tensor.data;
+    return was_written ? "wrote" : "read";
 }
 
 bool shapes_broadcast(const DLTensor *a, const DLTensor *b, int *ndim, int64_t *shape)
@@ -231,46 +232,98 @@ int tensor_axis(const DLTensor *tensor, double dim)
     return (int)(dim < 0 ? dim + ndim : dim);
 }
 
-static void copy_elements(DLTensor *to, const DLTensor *from)
+static struct opinfo_value *rebuild_tensor(const struct opinfo_value *value,
+                                           struct arrangement *how, bool with_elements)
 {
-    for (int64_t i = 0, count = opinfo_count(from); i < count; i++)
-        memcpy(opinfo_address(to, i), opinfo_address(from, i), from->dtype.bits / 8);
+    const DLTensor *from = &value->tensor;
+    const struct node *old = node_of(value);
+    int64_t shape[MAX_DIMS];
+    for (int axis = 0; axis < from->ndim; axis++)
+        shape[axis] = periods_whole_size(how->periods, from->shape[axis]);
+    struct node *new = node_of(
+        tensor_new(opinfo_dtype_of(from), from->ndim, shape, how->first, old->expanded_axes));
+    how->first = how->rest;
+    new->filling = old->filling;
+    new->bound = old->bound;
+    new->drawn_hash = old->drawn_hash;
+    if (with_elements)
+        tensor_fill_from(&new->value.tensor, from);
+    return &new->value;
 }
 
-static struct opinfo_value *rebuild(const struct opinfo_value *value, enum layout layout,
+static struct opinfo_value *rebuild(const struct opinfo_value *value, struct arrangement *how,
                                     bool with_elements)
 {
-    if (is_tensor(value)) {
-        const DLTensor *from = &value->tensor;
-        struct opinfo_value *copy =
-            tensor_new(opinfo_dtype_of(from), from->ndim, from->shape, layout);
-        node_of(copy)->filling = node_of(value)->filling;
-        node_of(copy)->bound = node_of(value)->bound;
-        if (with_elements)
-            copy_elements(&copy->tensor, from);
-        return copy;
-    }
+    if (is_tensor(value))
+        return rebuild_tensor(value, how, with_elements);
     struct opinfo_value *copy = opinfo_new(value->kind, value->text);
     copy->number = value->number;
     for (size_t i = 0; i < value->count; i++)
-        opinfo_append(copy, value->items[i]->key, rebuild(value->items[i], layout, with_elements));
+        opinfo_append(copy, value->items[i]->key, rebuild(value->items[i], how, with_elements));
     return copy;
 }
 
-struct opinfo_value *value_copy(const struct opinfo_value *value, enum layout layout)
+struct opinfo_value *value_copy(const struct opinfo_value *value)
 {
-    return rebuild(value, layout, true);
+    return value_arranged(value, (struct arrangement){0});
 }
 
-struct opinfo_value *value_blank(const struct opinfo_value *value, enum layout layout)
+struct opinfo_value *value_arranged(const struct opinfo_value *value, struct arrangement how)
 {
-    return rebuild(value, layout, false);
+    return rebuild(value, &how, true);
+}
+
+struct opinfo_value *value_blank(const struct opinfo_value *value, struct arrangement how)
+{
+    return rebuild(value, &how, false);
+}
+
+/* It only counts them while the list has no room. */
+static void gather(const struct opinfo_value *value, const struct opinfo_value *but,
+                   struct tensor_list *list)
+{
+    if (value == but)
+        return;
+    if (is_tensor(value) && list->items)
+        list->items[list->count] = (struct opinfo_value *)value;
+    list->count += is_tensor(value);
+    for (size_t i = 0; i < value->count; i++)
+        gather(value->items[i], but, list);
+}
+
+struct tensor_list tensors_but(const struct opinfo_value *value, const struct opinfo_value *but)
+{
+    struct tensor_list list = {0};
+    gather(value, but, &list);
+    list = (struct tensor_list){scratch(list.count, sizeof *list.items)};
+    gather(value, but, &list);
+    return list;
+}
+
+struct tensor_list tensors_of(const struct opinfo_value *value)
+{
+    return tensors_but(value, NULL);
+}
+
+int value_ndim(const struct opinfo_value *value)
+{
+    int most = is_tensor(value) ? value->tensor.ndim : 0;
+    for (size_t i = 0; i < value->count; i++)
+        most = LARGER(most, value_ndim(value->items[i]));
+    return most;
+}
+
+int64_t value_whole_elements(const struct opinfo_value *value, const struct periods *periods)
+{
+    int64_t total = is_tensor(value);
+    for (int axis = 0; is_tensor(value) && axis < value->tensor.ndim; axis++)
+        total *= periods_whole_size(periods, value->tensor.shape[axis]);
+    for (size_t i = 0; i < value->count; i++)
+        total += value_whole_elements(value->items[i], periods);
+    return total;
 }
 
 int64_t value_elements(const struct opinfo_value *value)
 {
-    int64_t total = is_tensor(value) ? opinfo_count(&value->tensor) : 0;
-    for (size_t i = 0; i < value->count; i++)
-        total += value_elements(value->items[i]);
-    return total;
+    return value_whole_elements(value, NULL);
 }

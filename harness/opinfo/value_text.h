@@ -5,5 +5,6 @@
 
 const char *number_text(enum opinfo_dtype dtype, long double number);
 const char *element_text(const DLTensor *tensor, int64_t index);
-const char *type_text(const struct opinfo_value *value);
+const char *type_text(const struct opinfo_value *value, const struct periods *periods);
 const char *value_text(const struct opinfo_value *value);
+const char *sample_text(const struct opinfo_value *value, const struct periods *periods);

@@ -23,7 +23,9 @@ Test(opinfo_pytorch, sound_operators_pass_in_a_fork_each)
 {
     struct run run = harness("--filter 'sound*' --filter 'Sound/*' " BROKEN);
     assert_exit(run, 0);
-    cr_expect_eq(summary_count(&run, "passed"), test_count(&run));
+    /* Two of the references know only one size. */
+    assert_ending(run, "Sound/float32/large", "skipped", "no sample could be enlarged");
+    cr_expect_eq(summary_count(&run, "passed"), test_count(&run) - 4);
     cr_expect_str_eq(text_of(json_array_get(json_object_get(run.json, "suites"), 0), "isolate"),
                      "fork");
 }

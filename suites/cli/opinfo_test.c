@@ -20,8 +20,8 @@ Test(opinfo, a_sound_kernel_passes_every_check)
 {
     struct run run = run_broken("sound");
     assert_exit(run, 0);
-    cr_expect_eq(summary_count(&run, "passed"), 17);
-    cr_expect_eq(test_count(&run), 17);
+    cr_expect_eq(summary_count(&run, "passed"), 19);
+    cr_expect_eq(test_count(&run), 19);
 }
 
 Test(opinfo, generic_samples_expose_naive_formulas)
@@ -43,7 +43,7 @@ Test(opinfo, each_family_exposes_a_fault)
     struct run run = run_broken(
         "naive.sum no_broadcasting wrapping.take short.dot constant.irfft forgets_to_count");
     assert_ending(run, "naive.sum/float32/reference", "failed", "sample: positive[20011]");
-    assert_ending(run, "no_broadcasting/float32/reference", "failed", "sample: [3,1], [1,4]");
+    assert_ending(run, "no_broadcasting/float32/reference", "failed", "sample: [3,");
     assert_status(run, "wrapping.take/float32/reference", "passed");
     assert_ending(run, "wrapping.take/float32/errors", "failed", "expected a refusal");
     assert_ending(run, "short.dot/float32/reference", "failed", "sample: [1031], [1031]");
@@ -98,6 +98,71 @@ Test(opinfo, layouts_and_memory)
     assert_status(run, "crashes/float32/reference", "crashed");
 }
 
+Test(opinfo, guard_pages_show_reads_on_either_side)
+{
+    struct run run =
+        run_broken("overreads overreads.declared overreads.further overreads.aligned underreads");
+    assert_status(run, "overreads/float32/reference", "passed");
+    assert_ending(run, "overreads/float32/placement", "failed",
+                  "end at a guard page, read outside its input 0, at byte 4 ");
+    assert_ending(run, "overreads/float32/placement", "failed", "from the sample: []");
+    assert_status(run, "overreads.declared/float32/placement", "passed");
+    assert_status(run, "overreads.further/float32/placement", "failed");
+    assert_status(run, "overreads.aligned/float32/placement", "passed");
+    assert_ending(run, "underreads/float32/reference", "failed",
+                  "read outside its input 0, at byte -4 ");
+}
+
+Test(opinfo, a_crash_names_its_sample_and_alignment_can_be_declared)
+{
+    struct run run = run_broken("runs_away needs_alignment needs_alignment.declared");
+    assert_status(run, "runs_away/float32/reference", "crashed");
+    assert_contains(run.out, "It went outside a tensor, and crashed on the sample: []");
+    assert_status(run, "needs_alignment/float32/placement", "crashed");
+    assert_contains(run.out, "It crashed with unaligned tensors, on the sample: []");
+    assert_exit(run_broken("needs_alignment.declared"), 0);
+}
+
+Test(opinfo, large_samples_show_the_threshold_also_without_a_family)
+{
+    struct run run = harness("--filter 'one_chunk/*' --filter 'own.*' " BROKEN);
+    assert_ending(run, "one_chunk/float32/large", "failed", "it was not written");
+    assert_ending(run, "one_chunk/float32/large", "failed", "input: (float32[32769%509]");
+    assert_status(run, "own.rows/float32/large", "passed");
+    assert_status(run, "own.row/float32/large", "passed");
+    assert_ending(run, "own.few_rows/float32/large", "failed", "input: (float32[10923%7,3]");
+    assert_ending(run, "own.short_row/float32/large", "failed", "sample: [3], [3], enlarged");
+    assert_ending(run, "own.fixed_size/float32/large", "skipped", "no sample could be enlarged");
+    assert_ending(run, "own.given/float32/large", "failed", "input: (float32[8193%7,4]");
+    assert_status(run, "own.known/float32/large", "xfailed");
+    cr_expect_eq(summary_count(&run, "failed"), 4);
+}
+
+/* The manual gives this score. */
+ExtendedTest(opinfo, catches_all_but_two_seeded_faults_and_passes_their_twins)
+{
+    assert_exit(harness("$FIXTURES/operators/seeded.suite"), 1);
+    struct run passing = shell(
+        "jq -r '.tests | group_by(.name | split(\"/\")[0])[] | "
+        "[(.[0].name | split(\"/\")[0]), all(.status == \"passed\")] | @tsv' "
+        "results.json >passes; grep -c ^faulty passes; grep 'faulty.*true\\|sound.*false' passes");
+    cr_expect_str_eq(passing.out, "50\nfaulty.offset_in_32_bits.copy\ttrue\n"
+                                  "faulty.running_sum_of_columns.mean\ttrue\n");
+}
+
+ExtendedTest(opinfo, a_program_without_harness_confirms_each_fault_of_sleef)
+{
+    require("test -x $BUILD/suites/operators/sleef.suite", "SLEEF on x86-64");
+    struct run confirmed =
+        shell("cc $SOURCE/suites/operators/confirm_sleef.c -lsleef -lm && ./a.out | "
+              "sed -n 's/^wrong \\([a-z0-9_]*\\).*/\\1/p' | sort");
+    assert_exit(confirmed, 0);
+    assert_exit(harness("--filter '*/reference' $BUILD/suites/operators/sleef.suite"), 0);
+    struct run found = shell("jq -r '.tests[] | select(.status == \"xfailed\") | .name | "
+                             "split(\"/\")[0]' results.json | sort");
+    cr_expect_str_eq(confirmed.out, found.out);
+}
+
 Test(opinfo, aliases_errors_dtypes_and_consumers)
 {
     struct run run =
@@ -130,8 +195,9 @@ Test(opinfo, the_coverage_table_counts_the_tests_that_are_listed)
 {
     struct run table = shell(BROKEN " --coverage | tr -s ' '"),
                list = shell("harness list --json results.json " BROKEN);
-    assert_contains(table.out, "operator reference noncontiguous out inplace aliases errors dtypes "
-                               "train reload cache\nsound 1 1 1 1 1 1 10 - - 1\n");
+    assert_contains(table.out,
+                    "operator reference noncontiguous out inplace aliases errors dtypes "
+                    "train reload placement large cache\nsound 1 1 1 1 1 1 10 - - 1 1 1\n");
     assert_contains(table.out, "\nknown.fails x1 - ");
     assert_contains(table.out, "\nknown.skipped s1 - ");
     char total[32];
@@ -159,6 +225,10 @@ ExtendedTest(opinfo, a_mistake_in_a_description_is_named_with_its_place)
     static const char *const mistakes[][2] = {
         {"\"op\", .exact_unary = mpfr_sin", "op.c:3: op has nothing to call"},
         {"\"op\", .unary_f32 = sinf, .family = &opinfo_unary", "op.c:3: op needs .exact_unary"},
+        {"\"op\", .unary_f32 = sinf, .exact_unary = mpfr_sin, .alignment = 24",
+         "not a power of two"},
+        {"\"op\", .unary_f32 = sinf, .exact_unary = mpfr_sin, .samples = \"[9%7]\"",
+         "no period outside .large_samples"},
         {"\"a/b\", .ulps = 1", "op.c:3: an operator needs a name without spaces or /"},
         {"\"op\", .ulps = 1); OPINFO(\"op\", .ulps = 2", ".ulps is set twice at level 0"},
         {"\"op\", .unary_f32 = sinf, .exact_unary = mpfr_sin, .samples = \"[2,x]\"",
@@ -203,10 +273,10 @@ ExtendedTest(opinfo, the_manuals_example_builds_against_the_installed_package)
     assert_exit(built, 0);
     struct run run = harness("./softplus");
     assert_exit(run, 0);
-    cr_expect_eq(summary_count(&run, "passed"), 13);
+    cr_expect_eq(summary_count(&run, "passed"), 15);
     struct run native = shell("env -u BXFI_MAP ./softplus --color=never");
     assert_exit(native, 0);
-    assert_contains(native.err, "Tested: 13 | Passing: 13");
+    assert_contains(native.err, "Tested: 15 | Passing: 15");
     struct run names =
         shell("nm -g --defined-only lib/*.a | awk 'NF == 3 && $3 !~ /^opinfo_/ { print $3 }'");
     cr_expect_str_eq(names.out, "main\n");

@@ -99,56 +99,35 @@ struct opinfo_value *layer_bilinear(arguments_t arguments)
     return result;
 }
 
-struct window {
-    int64_t stride, padding, dilation;
-};
-
-/* The element of one channel of `x` under this tap for this output, or -1 in the padding. */
-static int64_t under_tap(struct window window, const DLTensor *x, const DLTensor *weight,
-                         int64_t tap, const DLTensor *out, int64_t output)
+/* Calls a family with the input, the state and the constructor's keywords. */
+static struct opinfo_value *apply(const struct opinfo_family *family, const char *operation,
+                                  arguments_t arguments)
 {
-    int64_t found = 0;
-    for (int axis = 2; axis < x->ndim; axis++) {
-        int64_t place = output / span(out, axis + 1) % out->shape[axis] * window.stride +
-                        tap / span(weight, axis + 1) % weight->shape[axis] * window.dilation -
-                        window.padding;
-        if (place < 0 || place >= x->shape[axis])
-            return -1;
-        found = found * x->shape[axis] + place;
-    }
-    return found;
+    struct opinfo_value *given =
+        opinfo_append(opinfo_new(OPINFO_LIST, NULL), NULL, arguments->items[0]);
+    const struct opinfo_value *parts[] = {opinfo_item(arguments, -1, "state"),
+                                          opinfo_item(arguments, -1, "init")};
+    for (size_t part = 0; part < 2; part++)
+        for (size_t i = 0; parts[part] && i < parts[part]->count; i++)
+            if (parts[part]->items[i]->key)
+                opinfo_append(given, parts[part]->items[i]->key, parts[part]->items[i]);
+    return opinfo_family_reference(family, operation, given);
 }
 
 struct opinfo_value *layer_convolution(arguments_t arguments)
 {
-    const DLTensor *x = input(arguments, 0), *weight = &state(arguments, "weight")->tensor;
-    struct window window = {option(arguments, -1, "stride", 1), option(arguments, -1, "padding", 0),
-                            option(arguments, -1, "dilation", 1)};
-    int64_t shape[x->ndim], filters = weight->shape[0], taps = span(weight, 1);
-    shape[0] = x->shape[0];
-    shape[1] = filters;
-    for (int axis = 2; axis < x->ndim; axis++) {
-        int64_t reach = window.dilation * (weight->shape[axis] - 1) + 1;
-        shape[axis] = (x->shape[axis] + 2 * window.padding - reach) / window.stride + 1;
-    }
-    struct opinfo_value *result = opinfo_new_tensor(opinfo_dtype_of(x), x->ndim, shape);
-    const DLTensor *out = &result->tensor;
-    int64_t filters_per_group = filters / (x->shape[1] / weight->shape[1]);
-    for (int64_t i = 0; i < opinfo_count(out); i++) {
-        int64_t filter = i / span(out, 2) % filters;
-        int64_t first =
-            i / span(out, 1) * x->shape[1] + filter / filters_per_group * weight->shape[1];
-        struct sum sum = {0};
-        add(&sum, state_at(arguments, "bias", filter, 0));
-        for (int64_t tap = 0; tap < taps; tap++) {
-            int64_t place = under_tap(window, x, weight, tap, out, i);
-            if (place >= 0)
-                add(&sum, opinfo_get(x, (first + tap / span(weight, 2)) * span(x, 2) + place) *
-                              opinfo_get(weight, filter * taps + tap));
-        }
-        opinfo_set_exact(result, i, sum.value, sum.scale);
-    }
-    return result;
+    static const char *const by_rank[] = {"conv1d", "conv2d", "conv3d"};
+    return apply(&opinfo_convolution, by_rank[input(arguments, 0)->ndim - 3], arguments);
+}
+
+struct opinfo_value *layer_softmax(arguments_t arguments)
+{
+    return apply(&opinfo_softmax, "softmax", arguments);
+}
+
+struct opinfo_value *layer_layer_norm(arguments_t arguments)
+{
+    return apply(&opinfo_normalisation, "layer_norm", arguments);
 }
 
 /* Element i belongs to class i / run % count. */
@@ -220,12 +199,6 @@ struct opinfo_value *layer_instance_norm(arguments_t arguments)
     return normalise_runs(arguments, span(x, 2), channels_of(x));
 }
 
-struct opinfo_value *layer_layer_norm(arguments_t arguments)
-{
-    int64_t width = (int64_t)option(arguments, 0, NULL, 1);
-    return normalise_runs(arguments, width, (struct classes){1, width});
-}
-
 static void move_average(arguments_t arguments, const char *name, int64_t channel,
                          long double towards)
 {
@@ -286,28 +259,6 @@ struct opinfo_value *layer_dropout(arguments_t arguments)
     struct opinfo_value *result = new_result(x, x->ndim, 0);
     for (int64_t i = 0; !drops && i < opinfo_count(x); i++)
         opinfo_set(&result->tensor, i, opinfo_get(x, i));
-    return result;
-}
-
-struct opinfo_value *layer_softmax(arguments_t arguments)
-{
-    const DLTensor *x = input(arguments, 0);
-    int axis = (int)option(arguments, 0, "dim", 0);
-    int64_t length = x->shape[axis], step = span(x, axis + 1);
-    struct opinfo_value *result = new_result(x, x->ndim, 0);
-    for (int64_t lane = 0; lane < opinfo_count(x) / length; lane++) {
-        int64_t first = lane / step * step * length + lane % step, end = first + length * step;
-        long double total = 0, largest = -INFINITY;
-        for (int64_t i = first; i < end; i += step) {
-            total += expl(opinfo_get(x, i));
-            largest = fmaxl(largest, opinfo_get(x, i));
-        }
-        /* The rounding of x - largest is magnified by the exponential. */
-        for (int64_t i = first; i < end; i += step) {
-            long double share = expl(opinfo_get(x, i)) / total;
-            opinfo_set_exact(result, i, share, share * (largest - opinfo_get(x, i)));
-        }
-    }
     return result;
 }
 

@@ -1,6 +1,9 @@
 /* The unary and binary families. */
+#include "opinfo/c_backend.h"
 #include "opinfo/families/real.h"
 #include "opinfo/filling.h"
+
+#include <math.h>
 
 enum {
     /* Vector kernels leave a tensor's tail to scalar code, so edge values fill whole blocks. */
@@ -24,7 +27,7 @@ static long double exact_at(long double x, long double y)
 {
     return real_value(op_operands(&test.op) == 1
                           ? real_apply(test.op.exact_unary, real_of(x))
-                          : real_combine(test.op.exact_binary, real_of(x), real_of(y)));
+                          : exact_combine(test.op.exact_binary, real_of(x), real_of(y)));
 }
 
 static struct opinfo_value *reference(const struct opinfo_value *arguments)
@@ -86,8 +89,38 @@ static bool wants_special_samples(void)
     return test.check.takes == ALL_SAMPLES;
 }
 
-static void unary_samples(void)
+/* The short lengths lie around the widths of vectors. */
+static void add_shapes(enum sample_set set)
 {
+    const char *shapes = set == FURTHER_SET ? "1 2 4 8 9 16 17 32 33 65 2,17,2,3"
+                                            : "1052683%509 40960%509 263%13,257%11";
+    for (const char *shape; !is_scalar_function(&test.op) && (shape = next_word(&shapes));)
+        opinfo_sample("[%s]%s", shape, op_operands(&test.op) == 2 ? text(", [%s]", shape) : "");
+}
+
+/* Kernels cut off at constants that should be the last numbers whose exponentials are finite. */
+static void add_overflow_limits(void)
+{
+    const long double most = format_of(test.dtype)->highest,
+                      limits[] = {logl(most), log2l(most), log10l(most)};
+    DLTensor *x = &opinfo_sample("edge[%d]", VECTOR_BLOCK / 4)->items[0]->tensor;
+    test.last_sample->label = "edge values";
+    for (int64_t i = 0; i < opinfo_count(x); i++) {
+        long double limit = limits[i % 3], ulp = dtype_ulp(test.dtype, limit),
+                    last = (ceill(limit / ulp) - 1) * ulp;
+        if (in_domain(last))
+            opinfo_set(x, i, last);
+    }
+}
+
+static void unary_samples(enum sample_set set)
+{
+    if (set == FURTHER_SET && !(test.dtype & INTEGER_DTYPES))
+        add_overflow_limits();
+    if (set != USUAL_SET) {
+        add_shapes(set);
+        return;
+    }
     opinfo_sample("[]; [0]; [2,0,3]; [7]; [3,5]; [2,3,4]");
     if (!wants_special_samples())
         return;
@@ -107,7 +140,7 @@ static void promotion_samples(void)
     }
 }
 
-static void binary_samples(void)
+static void usual_binary_samples(void)
 {
     opinfo_sample("[], []; [0], [0]; [7], [7]; positive[3,5], [3,5]");
     if (test.op.traits & OPINFO_BROADCASTS)
@@ -122,9 +155,18 @@ static void binary_samples(void)
     add_edges(2);
 }
 
-static void binary_errors(void)
+static void binary_samples(enum sample_set set)
 {
-    opinfo_sample("[2], [3]; [2,3], [4,3]; [0], [2]");
+    if (set == USUAL_SET)
+        usual_binary_samples();
+    else if (set == ERROR_SET)
+        opinfo_sample("[2], [3]; [2,3], [4,3]; [0], [2]");
+    else
+        add_shapes(set);
+    if (set == FURTHER_SET && test.op.traits & OPINFO_BROADCASTS)
+        opinfo_sample("[2,17,2,3], [17,1,1]; [33], [1]; [1], [33]; [3,33], [3,1]");
+    if (set == LARGE_SET && test.op.traits & OPINFO_BROADCASTS)
+        opinfo_sample("[263%%13,1], [257%%11]");
 }
 
 const struct opinfo_family opinfo_unary = {
@@ -133,6 +175,5 @@ const struct opinfo_family opinfo_unary = {
 const struct opinfo_family opinfo_binary = {.operands = 2,
                                             .ulps = 1,
                                             .make_samples = binary_samples,
-                                            .make_errors = binary_errors,
                                             .error_traits = OPINFO_BROADCASTS,
                                             .reference = reference};

@@ -1,34 +1,26 @@
 /* Operators that move elements. Samples have only valid indices; the others are error samples. */
-#include "opinfo/families/real.h"
+#include "opinfo/families/common.h"
 #include "opinfo/test.h"
 
 #include <math.h>
 #include <string.h>
-
-typedef const struct opinfo_value *arguments_t;
 
 enum {
     PER_ELEMENT = 1 << 0, /* The index has a number for each element, not one for each slice. */
     ADDS = 1 << 1,
 };
 
-struct operation {
-    const char *name;
+struct mover {
+    struct operation common;
     struct opinfo_value *(*compute)(arguments_t arguments);
     unsigned flags;
-    const char *samples, *errors;
 };
 
-#define CURRENT ((const struct operation *)test.operation)
-
-static struct opinfo_value *like(const DLTensor *x, const DLTensor *shaped)
-{
-    return opinfo_new_tensor(opinfo_dtype_of(x), shaped->ndim, shaped->shape);
-}
+#define CURRENT ((const struct mover *)test.operation)
 
 static struct opinfo_value *copy_of(const DLTensor *x)
 {
-    struct opinfo_value *result = like(x, x);
+    struct opinfo_value *result = tensor_like(x, x);
     for (int64_t i = 0; i < opinfo_count(x); i++)
         opinfo_set_exact(result, i, opinfo_get(x, i), 0);
     return result;
@@ -66,7 +58,7 @@ static struct opinfo_value *read_along(arguments_t arguments)
     bool per_element = CURRENT->flags & PER_ELEMENT;
     const DLTensor *x = tensor_argument(arguments, 0), *index = tensor_argument(arguments, 2);
     int axis = dim_of(arguments);
-    struct opinfo_value *result = per_element ? like(x, index) : slices_of(x, axis, index);
+    struct opinfo_value *result = per_element ? tensor_like(x, index) : slices_of(x, axis, index);
     for (int64_t i = 0; i < opinfo_count(&result->tensor); i++)
         opinfo_set(&result->tensor, i,
                    opinfo_get(x, indexed_element(x, &result->tensor, i, axis, index, per_element)));
@@ -100,11 +92,11 @@ static struct opinfo_value *take(arguments_t arguments)
 {
     const DLTensor *x = tensor_argument(arguments, 0), *index = tensor_argument(arguments, 1);
     int64_t count = opinfo_count(x);
-    struct opinfo_value *result = like(x, index);
+    struct opinfo_value *result = tensor_like(x, index);
     for (int64_t i = 0; i < opinfo_count(index); i++) {
         int64_t place = (int64_t)opinfo_get(index, i);
         if (place < -count || place >= count)
-            give_up("a sample has an index that is out of range; list it under .errors");
+            refuse_sample("has an index that is out of range");
         opinfo_set(&result->tensor, i, opinfo_get(x, place < 0 ? place + count : place));
     }
     return result;
@@ -156,50 +148,99 @@ static struct opinfo_value *cat(arguments_t arguments)
     return result;
 }
 
-static const struct operation operations[] = {
-    {"index_select", read_along, 0,
-     "[5], 0, index(5)[7]; [3,4], 1, index(4)[2]; [2,3,2], -2, index(3)[4]; [3,2], 0, index(3)[0];"
-     "edge[9,70], 0, index(9)[33]",
-     "[5], 0, at(5)[1]; [5], 0, at(-1)[1]; [3,4], 1, at(4)[2]; [5], 1, at(0)[1]"},
-    {"gather", read_along, PER_ELEMENT,
-     "[5], 0, index(5)[7]; [3,4], 1, index(4)[3,2]; [2,3,2], -2, index(3)[1,4,2];"
-     "[3,2], 0, index(3)[0,2]; edge[9,70], 0, index(9)[33,70]",
-     "[5], 0, at(5)[1]; [5], 0, at(-1)[1]; [3,4], 1, at(0)[4,1]; [5], 1, at(0)[1]"},
-    {"take", take, 0,
-     "[5], signed(5)[7]; [3,4], signed(12)[2,3]; [], signed(1)[]; [3], signed(3)[0];"
-     "edge[9,70], signed(630)[1031]",
-     "[5], at(5)[1]; [5], at(-6)[1]; [0], at(0)[1]"},
-    {"index_copy", write_along, 0,
-     "[5], 0, unique(5)[3], [3]; [3,4], -1, unique(4)[2], [3,2]; [3,2], 0, unique(3)[0], [0,2];"
-     "edge[9,70], 0, unique(9)[5], edge[5,70]",
-     "[5], 0, at(5)[1], [1]; [5], 0, at(0)[2], [3]"},
-    {"index_add", write_along, ADDS,
-     "[5], 0, index(5)[7], [7]; [3,4], -1, index(4)[2], [3,2]; [3,2], 0, index(3)[0], [0,2];"
-     "edge[9,70], 0, index(9)[5], edge[5,70]",
-     "[5], 0, at(5)[1], [1]; [5], 0, at(-1)[1], [1]; [5], 0, at(0)[2], [3]"},
-    {"index_fill", write_along, 0,
-     "[5], 0, signed(5)[2], 3; [3,4], -1, signed(4)[2], 1; [3,2], 0, signed(3)[0], 1;"
-     "edge[9,70], 0, signed(9)[4], 0",
-     "[5], 0, at(5)[1], 1; [5], 0, at(-6)[1], 1"},
-    {"scatter", write_along, PER_ELEMENT,
-     "[5], 0, unique(5)[3], [3]; [3,4], -1, unique(4)[3,2], [3,2]; [3,4], 0, unique(3)[2,4], 1;"
-     "[3,2], 0, unique(3)[0,2], [0,2]; edge[9,70], 0, unique(9)[5,70], edge[5,70]",
-     "[5], 0, at(5)[1], [1]; [5], 0, at(-1)[1], [1]; [5], 0, at(0)[3], [2]"},
-    {"scatter_add", write_along, PER_ELEMENT | ADDS,
-     "[5], 0, index(5)[7], [7]; [3,4], -1, index(4)[3,2], [3,2]; [3,2], 0, index(3)[0,2], [0,2];"
-     "edge[9,70], 0, index(9)[5,70], edge[5,70]",
-     "[5], 0, at(5)[1], [1]; [5], 0, at(-1)[1], [1]; [5], 0, at(0)[3], [2]"},
-    {"masked_select", masked_select, 0,
-     "[7], mask[7]; [3,4], mask[4]; [], mask[]; [0], mask[0]; edge[1031], mask[1031]",
-     "[3], mask[2]"},
-    {"masked_fill", masked_fill, 0,
-     "[7], mask[7], 3; [3,4], mask[3,1], 1; [], mask[], 1; [0], mask[0], 1;"
-     "edge[1031], mask[1031], 0",
-     "[3], mask[2], 1"},
-    {"cat", cat, 0,
-     "([2], [3]); ([2,3], [2,1], [2,2]), dim=1; ([2,2]), dim=-1; ([0,3], [2,3]);"
-     "(edge[3,70], edge[2,70])",
-     "([2,3], [2,4]); ([], []); ([2], [2]), dim=1"},
+static const struct mover operations[] = {
+    {{"index_select",
+      {"[5], 0, index(5)[7]; [3,4], 1, index(4)[2]; [2,3,2], -2, index(3)[4]; [3,2], 0, "
+       "index(3)[0];"
+       "edge[9,70], 0, index(9)[33]",
+       "[5], 0, at(5)[1]; [5], 0, at(-1)[1]; [3,4], 1, at(4)[2]; [5], 1, at(0)[1]",
+       "[2,3,4,5], 1, index(3)[17]; [2,3,4], 0, index(2)[3]; [2,3,4], 2, index(4)[3]; [5,33], 0, "
+       "index(5)[3]",
+       "[70001], 0, index(70001)[40009%509]; [4,66071%7], 0, index(4)[3]; [1031,33], 0, "
+       "index(1031)[2053%509]"}},
+     read_along,
+     0},
+    {{"gather",
+      {"[5], 0, index(5)[7]; [3,4], 1, index(4)[3,2]; [2,3,2], -2, index(3)[1,4,2];"
+       "[3,2], 0, index(3)[0,2]; edge[9,70], 0, index(9)[33,70]",
+       "[5], 0, at(5)[1]; [5], 0, at(-1)[1]; [3,4], 1, at(0)[4,1]; [5], 1, at(0)[1]",
+       "[2,3,4,5], 1, index(3)[2,2,4,5]; [2,3,4], 0, index(2)[3,3,4]; [2,3,4], 2, index(4)[2,3,5]; "
+       "[3,33], 1, index(33)[3,17]",
+       "[70001], 0, index(70001)[40009%509]; [16519%7,5], 1, index(5)[16519%7,3]"}},
+     read_along,
+     PER_ELEMENT},
+    {{"take",
+      {"[5], signed(5)[7]; [3,4], signed(12)[2,3]; [], signed(1)[]; [3], signed(3)[0];"
+       "edge[9,70], signed(630)[1031]",
+       "[5], at(5)[1]; [5], at(-6)[1]; [0], at(0)[1]", "[2,3,4,5], signed(120)[2,3,2,3]",
+       "[70001], signed(70001)[40009%509]"}},
+     take,
+     0},
+    {{"index_copy",
+      {"[5], 0, unique(5)[3], [3]; [3,4], -1, unique(4)[2], [3,2]; [3,2], 0, unique(3)[0], [0,2];"
+       "edge[9,70], 0, unique(9)[5], edge[5,70]",
+       "[5], 0, at(5)[1], [1]; [5], 0, at(0)[2], [3]",
+       "[2,3,4,5], 1, unique(3)[2], [2,2,4,5]; [3,2,4], 0, unique(3)[2], [2,2,4]; [2,3,4], 2, "
+       "unique(4)[2], [2,3,2]",
+       "[70001], 0, unique(70001)[33013], [33013]; [5,16519%7], 0, unique(5)[3], [3,16519%7]"}},
+     write_along,
+     0},
+    {{"index_add",
+      {"[5], 0, index(5)[7], [7]; [3,4], -1, index(4)[2], [3,2]; [3,2], 0, index(3)[0], [0,2];"
+       "edge[9,70], 0, index(9)[5], edge[5,70]",
+       "[5], 0, at(5)[1], [1]; [5], 0, at(-1)[1], [1]; [5], 0, at(0)[2], [3]",
+       "[2,3,4,5], 1, index(3)[4], [2,4,4,5]; [3,2,4], 0, index(3)[2], [2,2,4]; [2,3,4], 2, "
+       "index(4)[2], [2,3,2]; [3,33], 0, index(3)[9], [9,33]",
+       "[1031], 0, index(1031)[40009], [40009]; [5,16519%7], 0, index(5)[9], [9,16519%7]"}},
+     write_along,
+     ADDS},
+    {{"index_fill",
+      {"[5], 0, signed(5)[2], 3; [3,4], -1, signed(4)[2], 1; [3,2], 0, signed(3)[0], 1;"
+       "edge[9,70], 0, signed(9)[4], 0",
+       "[5], 0, at(5)[1], 1; [5], 0, at(-6)[1], 1",
+       "[2,3,4,5], 1, signed(3)[2], 1; [3,2,4], 0, signed(3)[2], 1; [2,3,4], 2, signed(4)[2], 1",
+       "[70001], 0, signed(70001)[33013], 1; [5,16519%7], 0, signed(5)[3], 1"}},
+     write_along,
+     0},
+    {{"scatter",
+      {"[5], 0, unique(5)[3], [3]; [3,4], -1, unique(4)[3,2], [3,2]; [3,4], 0, unique(3)[2,4], 1;"
+       "[3,2], 0, unique(3)[0,2], [0,2]; edge[9,70], 0, unique(9)[5,70], edge[5,70]",
+       "[5], 0, at(5)[1], [1]; [5], 0, at(-1)[1], [1]; [5], 0, at(0)[3], [2]",
+       "[2,3,4,5], 1, unique(3)[2,2,4,5], [2,2,4,5]; [3,2,4], 0, unique(3)[2,2,4], [2,2,4]; "
+       "[2,3,4], 2, unique(4)[2,3,2], [2,3,2]",
+       "[70001], 0, unique(70001)[33013], [33013]; [16519%7,5], 1, unique(5)[16519%7,3], "
+       "[16519%7,3]"}},
+     write_along,
+     PER_ELEMENT},
+    {{"scatter_add",
+      {"[5], 0, index(5)[7], [7]; [3,4], -1, index(4)[3,2], [3,2]; [3,2], 0, index(3)[0,2], [0,2];"
+       "edge[9,70], 0, index(9)[5,70], edge[5,70]",
+       "[5], 0, at(5)[1], [1]; [5], 0, at(-1)[1], [1]; [5], 0, at(0)[3], [2]",
+       "[2,3,4,5], 1, index(3)[2,4,4,5], [2,4,4,5]; [3,2,4], 0, index(3)[2,2,4], [2,2,4]; [2,3,4], "
+       "2, index(4)[2,3,5], [2,3,5]; [3], 0, index(3)[33], [33]",
+       "[1031], 0, index(1031)[40009], [40009]; [16519%7,5], 1, index(5)[16519%7,3], [16519%7,3]"}},
+     write_along,
+     PER_ELEMENT | ADDS},
+    {{"masked_select",
+      {"[7], mask[7]; [3,4], mask[4]; [], mask[]; [0], mask[0]; edge[1031], mask[1031]",
+       "[3], mask[2]", "[2,3,4,5], mask[2,3,4,5]", "[70001], mask[70001]"}},
+     masked_select,
+     0},
+    {{"masked_fill",
+      {"[7], mask[7], 3; [3,4], mask[3,1], 1; [], mask[], 1; [0], mask[0], 1;"
+       "edge[1031], mask[1031], 0",
+       "[3], mask[2], 1", "[2,3,4,5], mask[3,1,5], 1; [33], mask[33], 1",
+       "[140009%509], mask[140009%509], 1; [263%13,257%11], mask[257%11], 1"}},
+     masked_fill,
+     0},
+    {{"cat",
+      {"([2], [3]); ([2,3], [2,1], [2,2]), dim=1; ([2,2]), dim=-1; ([0,3], [2,3]);"
+       "(edge[3,70], edge[2,70])",
+       "([2,3], [2,4]); ([], []); ([2], [2]), dim=1",
+       "([2,3,4,5], [2,9,4,5]), dim=1; ([3,17], [3,1], [3,33]), dim=1",
+       "([33013], [40009]); ([2,16519%7], [3,16519%7]); ([16519%7,2], [16519%7,3]), dim=1"}},
+     cat,
+     0},
 };
 
 static struct opinfo_value *reference(arguments_t arguments)
@@ -207,12 +248,8 @@ static struct opinfo_value *reference(arguments_t arguments)
     return CURRENT->compute(arguments);
 }
 
-static void make_samples(void)
-{
-    opinfo_sample("%s", test.check.takes == ERROR_SAMPLES ? CURRENT->errors : CURRENT->samples);
-}
-
 const struct opinfo_family opinfo_indexing = {
-    OPERATIONS(operations), .ulps = 0.5, .make_samples = make_samples, .make_errors = make_samples,
+    OPERATIONS(operations),
+    .ulps = 0.5,
     .reference = reference,
 };

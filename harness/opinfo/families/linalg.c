@@ -125,44 +125,99 @@ static struct matrix frobenius_norm(struct problem p)
 #define OBLONG \
     "regular[3,3]; regular[4,2]; regular[2,2,5]; regular[1,1]; regular[0,3]; regular[19,11]"
 #define NOT_SQUARE "[2,3]; [3]"
+#define FURTHER_PRODUCTS "[1,9], [9,33]; [17,5], [5,1]; [8,8], [8,16]; [7,1], [1,5]"
+#define FURTHER_BATCHES "[3,1,9], [3,9,17]; [3,5,1], [3,1,4]"
+#define LARGE_PRODUCTS                                              \
+    "[66071%7,2], [2,3]; [3,2], [2,66071%7]; [2,33013], [33013,2];" \
+    "[1031%7,9], [9,33]; [17,9], [9,1031%7]; [5,1031], [1031,9]; [67%7,67], [67,67%11]"
+#define LARGE_BATCHES               \
+    "[66071%7,1,2], [66071%7,2,2];" \
+    "[2053%7,3,4], [2053%7,4,5]; [2,263%7,9], [2,9,33]; [2,3,1031], [2,1031,5]"
+#define FURTHER_AND_LARGE(kind, size) \
+    kind "[2,3,2,2]", kind "[4099%7,3,3];" kind "[" size "," size "]"
 
-static const struct operation {
-    const char *name;
+static const struct algorithm {
+    struct operation common;
     struct matrix (*compute)(struct problem p);
     int rank; /* The result's number of dimensions, not counting the batch. */
-    const char *samples, *errors;
 } operations[] = {
-    {"mm", product, 2, PRODUCTS, "[2,3], [2,3]; [3], [3,2]"},
-    {"bmm", product, 2, BATCHES, "[2,2,3], [2,2,3]; [2,2,2], [3,2,2]; [2,2], [2,2]"},
-    {"matmul", product, 2, PRODUCTS ";" BATCHES "; [2,3,4], [4,2]; [3,4], [2,4,2]; [3,4], [4]",
-     "[2,3], [2,3]; [], [2]"},
-    {"mv", product, 2, "[3,4], [4]; [0,2], [2]; [2,0], [0]; [9,131], [131]; edge[9,2], edge[2]",
-     "[2,3], [2]"},
-    {"dot", product, 2, "[5], [5]; [0], [0]; [1031], [1031]; edge[3], edge[3]", "[2], [3]"},
-    {"det", determinant, 0, SQUARE("regular") "; all(0)[2,2]", NOT_SQUARE},
-    {"logdet", log_determinant, 0, SQUARE("spd") "; regular[6,2,2]", NOT_SQUARE},
-    {"inv", inverse, 2, SQUARE("regular"), NOT_SQUARE "; all(0)[2,2]"},
-    {"solve", solve, 2,
-     "regular[3,3], [3,2]; regular[4,4], [4]; regular[2,3,3], [2,3,1]; regular[0,0], [0,2];"
-     "regular[15,15], [15,3]",
-     "[2,3], [2,1]; regular[2,2], [3,1]; all(0)[2,2], [2,1]"},
-    {"solve_triangular", solve_triangular, 2,
-     "regular[3,3], [3,2], upper=true; regular[2,4,4], [2,4,1], upper=false;"
-     "regular[0,0], [0,2], upper=true; regular[15,15], [15,3], upper=false",
-     "[2,3], [2,1], upper=true; regular[2,2], [3,1], upper=true"},
-    {"cholesky", cholesky, 2, SQUARE("spd"), NOT_SQUARE "; all(-1)[2,2]"},
-    {"matrix_power", power, 2,
-     "regular[3,3], 3; regular[2,2,2], 0; regular[3,3], -2; regular[0,0], 2; regular[15,15], 5",
-     "[2,3], 2; all(0)[2,2], -1"},
-    {"matrix_exp", exponential, 2, SQUARE("regular") "; all(0)[2,2]; tiny[2,2]", NOT_SQUARE},
-    {"eigvalsh", eigenvalues, 1, SQUARE("spd") "; all(0)[2,2]", NOT_SQUARE},
-    {"svdvals", singular_values, 1, OBLONG "; all(0)[2,2]", "[3]"},
-    {"pinv", pseudo_inverse, 2, OBLONG, "[3]"},
-    {"matrix_norm", frobenius_norm, 0, OBLONG "; all(0)[2,2]", "[3]"},
-    {"trace", trace, 0, "positive[3,3]; positive[2,4]; [0,0]; positive[33,33]", "[3]; [2,2,2]"},
+    {{"mm", {PRODUCTS, "[2,3], [2,3]; [3], [3,2]", FURTHER_PRODUCTS, LARGE_PRODUCTS}}, product, 2},
+    {{"bmm",
+      {BATCHES, "[2,2,3], [2,2,3]; [2,2,2], [3,2,2]; [2,2], [2,2]", FURTHER_BATCHES,
+       LARGE_BATCHES}},
+     product,
+     2},
+    {{"matmul",
+      {PRODUCTS ";" BATCHES "; [2,3,4], [4,2]; [3,4], [2,4,2]; [3,4], [4]", "[2,3], [2,3]; [], [2]",
+       FURTHER_PRODUCTS ";" FURTHER_BATCHES "; [2,3,4,5], [2,3,5,2]",
+       LARGE_PRODUCTS ";" LARGE_BATCHES}},
+     product,
+     2},
+    {{"mv",
+      {"[3,4], [4]; [0,2], [2]; [2,0], [0]; [9,131], [131]; edge[9,2], edge[2]", "[2,3], [2]",
+       "[17,8], [8]; [1,33], [33]", "[66071%7,3], [3]; [2,33013], [33013]"}},
+     product,
+     2},
+    {{"dot",
+      {"[5], [5]; [0], [0]; [1031], [1031]; edge[3], edge[3]", "[2], [3]",
+       "[1], [1]; [16], [16]; [33], [33]", "[70001], [70001]"}},
+     product,
+     2},
+    {{"det", {SQUARE("regular") "; all(0)[2,2]", NOT_SQUARE, FURTHER_AND_LARGE("regular", "67")}},
+     determinant,
+     0},
+    {{"logdet", {SQUARE("spd") "; regular[6,2,2]", NOT_SQUARE, FURTHER_AND_LARGE("spd", "67")}},
+     log_determinant,
+     0},
+    {{"inv", {SQUARE("regular"), NOT_SQUARE "; all(0)[2,2]", FURTHER_AND_LARGE("regular", "67")}},
+     inverse,
+     2},
+    {{"solve",
+      {"regular[3,3], [3,2]; regular[4,4], [4]; regular[2,3,3], [2,3,1]; regular[0,0], [0,2];"
+       "regular[15,15], [15,3]",
+       "[2,3], [2,1]; regular[2,2], [3,1]; all(0)[2,2], [2,1]", "regular[2,3,4,4], [2,3,4,2]",
+       "regular[4099%7,3,3], [4099%7,3,2]; regular[67,67], [67,1031%7]"}},
+     solve,
+     2},
+    {{"solve_triangular",
+      {"regular[3,3], [3,2], upper=true; regular[2,4,4], [2,4,1], upper=false;"
+       "regular[0,0], [0,2], upper=true; regular[15,15], [15,3], upper=false",
+       "[2,3], [2,1], upper=true; regular[2,2], [3,1], upper=true",
+       "regular[2,3,4,4], [2,3,4,2], upper=true",
+       "regular[4099%7,3,3], [4099%7,3,2], upper=false; regular[67,67], [67,1031%7], upper=true"}},
+     solve_triangular,
+     2},
+    {{"cholesky", {SQUARE("spd"), NOT_SQUARE "; all(-1)[2,2]", FURTHER_AND_LARGE("spd", "131")}},
+     cholesky,
+     2},
+    {{"matrix_power",
+      {"regular[3,3], 3; regular[2,2,2], 0; regular[3,3], -2; regular[0,0], 2; regular[15,15], 5",
+       "[2,3], 2; all(0)[2,2], -1", "regular[2,3,2,2], 2",
+       "regular[4099%7,3,3], 3; regular[67,67], 2"}},
+     power,
+     2},
+    {{"matrix_exp",
+      {SQUARE("regular") "; all(0)[2,2]; tiny[2,2]", NOT_SQUARE, FURTHER_AND_LARGE("spd", "33")}},
+     exponential,
+     2},
+    {{"eigvalsh", {SQUARE("spd") "; all(0)[2,2]", NOT_SQUARE, FURTHER_AND_LARGE("spd", "33")}},
+     eigenvalues,
+     1},
+    {{"svdvals", {OBLONG "; all(0)[2,2]", "[3]", FURTHER_AND_LARGE("regular", "33")}},
+     singular_values,
+     1},
+    {{"pinv", {OBLONG, "[3]", FURTHER_AND_LARGE("regular", "67")}}, pseudo_inverse, 2},
+    {{"matrix_norm", {OBLONG "; all(0)[2,2]", "[3]", FURTHER_AND_LARGE("regular", "33")}},
+     frobenius_norm,
+     0},
+    {{"trace",
+      {"positive[3,3]; positive[2,4]; [0,0]; positive[33,33]", "[3]; [2,2,2]", "positive[17,9]",
+       "positive[67,521]"}},
+     trace,
+     0},
 };
 
-#define CURRENT ((const struct operation *)test.operation)
+#define CURRENT ((const struct algorithm *)test.operation)
 
 /* A vector is a row on the left and a column on the right. An empty batch gives ones. */
 static struct matrix matrix_at(const DLTensor *x, int64_t index, bool on_right, bool magnitudes)
@@ -224,12 +279,8 @@ static struct opinfo_value *reference(const struct opinfo_value *arguments)
     return result;
 }
 
-static void make_samples(void)
-{
-    opinfo_sample("%s", test.check.takes == ERROR_SAMPLES ? CURRENT->errors : CURRENT->samples);
-}
-
 const struct opinfo_family opinfo_linalg = {
-    OPERATIONS(operations), .ulps = 16, .make_samples = make_samples, .make_errors = make_samples,
+    OPERATIONS(operations),
+    .ulps = 16,
     .reference = reference,
 };

@@ -1,5 +1,9 @@
 #include "opinfo/families/real.h"
 
+#include <math.h>
+
+bool reals_are_rough;
+
 static mpfr_ptr view(mpfr_ptr number, struct real *x)
 {
     mpfr_custom_init_set(number, x->kind, x->exponent, REAL_BITS, x->limbs);
@@ -13,7 +17,7 @@ static struct real read_back(struct real *x, mpfr_srcptr number)
     return *x;
 }
 
-struct real real_of(long double number)
+struct real exact_real_of(long double number)
 {
     struct real made = {MPFR_ZERO_KIND};
     mpfr_t result;
@@ -24,13 +28,13 @@ struct real real_of(long double number)
     return read_back(&made, result);
 }
 
-long double real_value(struct real x)
+long double exact_real_value(struct real x)
 {
     mpfr_t number;
     return mpfr_get_ld(view(number, &x), MPFR_RNDN);
 }
 
-struct real real_apply(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), struct real x)
+static struct real exact_apply(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), struct real x)
 {
     struct real made = {MPFR_ZERO_KIND};
     mpfr_t result, operand;
@@ -38,8 +42,21 @@ struct real real_apply(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), struc
     return read_back(&made, result);
 }
 
-struct real real_combine(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t),
-                         struct real x, struct real y)
+struct real real_apply(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), struct real x)
+{
+    if (!reals_are_rough)
+        return exact_apply(function, x);
+    long double (*quick)(long double) = function == mpfr_exp   ? expl
+                                        : function == mpfr_log ? logl
+                                        : function == mpfr_cos ? cosl
+                                        : function == mpfr_sin ? sinl
+                                                               : NULL;
+    return real_of(quick ? quick(x.rough)
+                         : exact_real_value(exact_apply(function, exact_real_of(x.rough))));
+}
+
+struct real exact_combine(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t),
+                          struct real x, struct real y)
 {
     struct real made = {MPFR_ZERO_KIND};
     mpfr_t result, left, right;

@@ -1,5 +1,5 @@
 /* Reductions, called as op(x, dim=, keepdim=), and scans, called as op(x, dim=). */
-#include "opinfo/families/real.h"
+#include "opinfo/families/common.h"
 #include "opinfo/filling.h"
 
 #include <math.h>
@@ -8,18 +8,16 @@
 struct slice {
     long double *x;
     int64_t count;
-    long double scale; /* Set by an operation whose result can cancel. */
+    long double scale;  /* Set by an operation whose result can cancel. */
+    long double widest; /* In a large scan, the largest scale so far. */
+    int64_t terms;
 };
 
 static struct real total(struct slice *slice)
 {
-    struct real sum = real_of(0);
-    slice->scale = 0;
-    for (int64_t i = 0; i < slice->count; i++) {
-        sum = plus(sum, real_of(slice->x[i]));
-        slice->scale += fabsl(slice->x[i]);
-    }
-    return sum;
+    struct sum sum = sum_of(slice->x, slice->count);
+    slice->scale = sum.scale;
+    return sum.value;
 }
 
 static struct real mean(struct slice *slice)
@@ -39,19 +37,12 @@ static struct real product(struct slice *slice)
     return result;
 }
 
-static struct real squares_about(const struct slice *slice, struct real centre)
-{
-    struct real sum = real_of(0);
-    for (int64_t i = 0; i < slice->count; i++)
-        sum = plus(sum, real_apply(mpfr_sqr, minus(real_of(slice->x[i]), centre)));
-    return sum;
-}
-
 static struct real variance(struct slice *slice)
 {
     struct real centre = mean(slice);
     slice->scale = 0;
-    return over(squares_about(slice, centre), real_of(slice->count ? slice->count - 1 : 0));
+    return over(squares_about(slice->x, slice->count, centre),
+                real_of(slice->count ? slice->count - 1 : 0));
 }
 
 static struct real deviation(struct slice *slice)
@@ -61,7 +52,7 @@ static struct real deviation(struct slice *slice)
 
 static struct real norm(struct slice *slice)
 {
-    return real_apply(mpfr_sqrt, squares_about(slice, real_of(0)));
+    return real_apply(mpfr_sqrt, squares_about(slice->x, slice->count, real_of(0)));
 }
 
 /* Finds the first NaN, or else the first maximum (for a sign of 1) or minimum (for -1). */
@@ -133,33 +124,33 @@ enum {
     SCANS = 1 << 6 | NEEDS_DIM,
 };
 
-static const struct operation {
-    const char *name;
+static const struct reduction {
+    struct operation common;
     struct real (*reduce)(struct slice *slice);
     unsigned flags;
     enum opinfo_dtype dtype; /* The result's dtype. 0 means the input's. */
 } operations[] = {
-    {"sum", total, MANY_DIMS | WIDENS},
-    {"nansum", total, MANY_DIMS | WIDENS | SKIPS_NAN},
-    {"mean", mean, MANY_DIMS},
-    {"nanmean", mean, MANY_DIMS | SKIPS_NAN},
-    {"prod", product, WIDENS | MULTIPLIES},
-    {"amax", largest, MANY_DIMS | NO_IDENTITY},
-    {"amin", smallest, MANY_DIMS | NO_IDENTITY},
-    {"argmax", place_of_largest, NO_IDENTITY, OPINFO_INT64},
-    {"argmin", place_of_smallest, NO_IDENTITY, OPINFO_INT64},
-    {"all", all, 0, OPINFO_BOOL},
-    {"any", any, 0, OPINFO_BOOL},
-    {"var", variance, MANY_DIMS},
-    {"std", deviation, MANY_DIMS},
-    {"vector_norm", norm, MANY_DIMS},
-    {"logsumexp", log_sum_exp, MANY_DIMS | NEEDS_DIM},
-    {"cumsum", total, SCANS | WIDENS},
-    {"cumprod", product, SCANS | WIDENS | MULTIPLIES},
-    {"logcumsumexp", log_sum_exp, SCANS},
+    {{"sum"}, total, MANY_DIMS | WIDENS},
+    {{"nansum"}, total, MANY_DIMS | WIDENS | SKIPS_NAN},
+    {{"mean"}, mean, MANY_DIMS},
+    {{"nanmean"}, mean, MANY_DIMS | SKIPS_NAN},
+    {{"prod"}, product, WIDENS | MULTIPLIES},
+    {{"amax"}, largest, MANY_DIMS | NO_IDENTITY},
+    {{"amin"}, smallest, MANY_DIMS | NO_IDENTITY},
+    {{"argmax"}, place_of_largest, NO_IDENTITY, OPINFO_INT64},
+    {{"argmin"}, place_of_smallest, NO_IDENTITY, OPINFO_INT64},
+    {{"all"}, all, 0, OPINFO_BOOL},
+    {{"any"}, any, 0, OPINFO_BOOL},
+    {{"var"}, variance, MANY_DIMS},
+    {{"std"}, deviation, MANY_DIMS},
+    {{"vector_norm"}, norm, MANY_DIMS},
+    {{"logsumexp"}, log_sum_exp, MANY_DIMS | NEEDS_DIM},
+    {{"cumsum"}, total, SCANS | WIDENS},
+    {{"cumprod"}, product, SCANS | WIDENS | MULTIPLIES},
+    {{"logcumsumexp"}, log_sum_exp, SCANS},
 };
 
-#define CURRENT ((const struct operation *)test.operation)
+#define CURRENT ((const struct reduction *)test.operation)
 
 static bool has(unsigned flags)
 {
@@ -204,7 +195,16 @@ static int64_t slice_of(const DLTensor *x, unsigned axes, int64_t index)
 static void store_reduced(struct opinfo_value *result, int64_t index, struct slice *slice)
 {
     long double exact = real_value(CURRENT->reduce(slice));
-    opinfo_set_exact(result, index, exact, slice->scale);
+    long double scale = slice->scale;
+    if (reals_are_rough && has(SCANS)) { /* Starting again from the first term would be slow. */
+        slice->widest = fmaxl(slice->widest, scale);
+        scale = slice->widest * drift_of(++slice->terms);
+        slice->x[0] = exact;
+        slice->count = 1;
+    } else if (reals_are_rough && CURRENT->reduce != total && CURRENT->reduce != mean) {
+        scale = fmaxl(scale, fabsl(exact)) * drift_of(slice->count);
+    }
+    opinfo_set_exact(result, index, exact, scale);
 }
 
 static struct opinfo_value *reference(const struct opinfo_value *arguments)
@@ -243,7 +243,7 @@ static void add_large_values(void)
         opinfo_set(x, i, i % 3 == 1 ? large[i / 3] : i);
 }
 
-static void make_samples(void)
+static void add_usual_samples(void)
 {
     opinfo_sample(
         "[], dim=0; [1], dim=-1; [7], dim=0; [3,5], dim=0; [2,3,4], dim=-2; [0,3], dim=1");
@@ -267,7 +267,7 @@ static void make_samples(void)
         opinfo_sample("positive[20011], dim=0; [67,33], dim=0");
 }
 
-static void make_errors(void)
+static void add_error_samples(void)
 {
     opinfo_sample("[2,3], dim=2; [2,3], dim=-3");
     if (has(MANY_DIMS))
@@ -276,10 +276,59 @@ static void make_errors(void)
         opinfo_sample("[0], dim=0; [2,0], dim=1");
 }
 
+/* Most elements decide no maximum, so a kernel could lose them unnoticed. This puts those that do
+ * at the end, or in the middle and again later, where another thread finds a tie. */
+static void add_long_sample(const char *shape, const char *options, bool at_end)
+{
+    bool is_all = CURRENT->reduce == all, is_any = CURRENT->reduce == any;
+    const char *filling = is_any ? "all(0)" : is_all || has(MULTIPLIES) ? "all(1)" : "";
+    DLTensor *x =
+        &opinfo_sample("%s[%s]%s", in_domain(0) && in_domain(1) ? filling : "", shape, options)
+             ->items[0]
+             ->tensor;
+    const long double high = is_all                        ? 0
+                             : test.dtype & INTEGER_DTYPES ? 11
+                                                           : 7,
+                      low = is_any ? 0 : -high - is_all;
+    int64_t count = opinfo_count(x), place = at_end ? count - 1 : count / 2;
+    if (in_domain(high)) {
+        opinfo_set(x, place, high);
+        opinfo_set(x, at_end ? place : count - count / 5, high);
+    }
+    if (in_domain(low)) {
+        opinfo_set(x, place - 1, low);
+        opinfo_set(x, at_end ? place - 1 : count - count / 7, low);
+    }
+}
+
+static void add_large_samples(void)
+{
+    add_long_sample(has(SCANS) ? "70001" : "140009", ", dim=0", true);
+    add_long_sample("2,16519", ", dim=1", true);
+    add_long_sample("16519,2", ", dim=0", false);
+    if (!has(NEEDS_DIM))
+        add_long_sample("263,257", "", false);
+    opinfo_sample("[66071%%7,3], dim=1; [3,66071%%7], dim=0");
+}
+
+static void make_samples(enum sample_set set)
+{
+    if (set == USUAL_SET)
+        add_usual_samples();
+    else if (set == ERROR_SET)
+        add_error_samples();
+    else if (set == LARGE_SET)
+        add_large_samples();
+    else
+        opinfo_sample("[2,9,2,3], dim=1; [2,2,3,9], dim=-1; [3,16], dim=1; [5,17], dim=0%s",
+                      has(MANY_DIMS) ? "; [2,9,2,3], dim=(2,3)" : "");
+    if (set == FURTHER_SET && !(test.dtype & INTEGER_DTYPES) && in_domain(-INFINITY))
+        opinfo_sample("masked[2,9], dim=1");
+}
+
 const struct opinfo_family opinfo_reduction = {
     .ulps = 8,
     OPERATIONS(operations),
     .make_samples = make_samples,
-    .make_errors = make_errors,
     .reference = reference,
 };

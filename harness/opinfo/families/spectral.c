@@ -1,6 +1,6 @@
 /* Discrete Fourier transforms, by their defining sums. An operation is [i][r|h]fft[2|n], called as
  * op(x, n=, dim=, norm=), with s= for n= where there are several dimensions. */
-#include "opinfo/families/real.h"
+#include "opinfo/families/common.h"
 #include "opinfo/test.h"
 
 #include <math.h>
@@ -21,7 +21,7 @@ struct signal {
     struct number *values;
 };
 
-static const char *const operations[] = {"?(i)?(r|h)fft?(2|n)"};
+static const struct operation operations[] = {{"?(i)?(r|h)fft?(2|n)"}};
 
 static struct transform current_transform(void)
 {
@@ -30,14 +30,6 @@ static struct transform current_transform(void)
     char kind = name[inverse];
     return (struct transform){inverse, kind == (inverse ? 'h' : 'r'), kind == (inverse ? 'r' : 'h'),
                               strchr(name, 't')[1]};
-}
-
-static int64_t span(const struct signal *signal, int from, int to)
-{
-    int64_t count = 1;
-    for (int axis = from; axis < to; axis++)
-        count *= signal->shape[axis];
-    return count;
 }
 
 static struct number *roots_of_unity(int64_t n, bool inverse)
@@ -64,38 +56,32 @@ static void read_line(struct number *line, int64_t n, const struct number *from,
     }
 }
 
-static struct number frequency(const struct number *line, const struct number *roots, int64_t n,
-                               int64_t k)
+static void add_term(struct number *sum, struct number x, struct number w)
 {
-    struct number sum = {real_of(0), real_of(0)};
-    for (int64_t j = 0; j < n; j++) {
-        struct number x = line[j], w = roots[j * k % n];
-        sum.re = plus(sum.re, minus(times(x.re, w.re), times(x.im, w.im)));
-        sum.im = plus(sum.im, plus(times(x.re, w.im), times(x.im, w.re)));
-    }
-    return sum;
+    sum->re = plus(sum->re, minus(times(x.re, w.re), times(x.im, w.im)));
+    sum->im = plus(sum->im, plus(times(x.re, w.im), times(x.im, w.re)));
 }
 
 static void transform_axis(struct signal *signal, int axis, int64_t n, struct transform how)
 {
-    int64_t outer = span(signal, 0, axis), inner = span(signal, axis + 1, signal->ndim);
+    int64_t outer = span(signal->shape, 0, axis),
+            inner = span(signal->shape, axis + 1, signal->ndim);
     int64_t length = signal->shape[axis], kept = how.from_real ? n / 2 + 1 : n;
     struct number *out = scratch(outer * kept * inner, sizeof *out);
     struct number *line = scratch(n, sizeof *line), *roots = roots_of_unity(n, how.inverse);
     for (int64_t i = 0; i < outer * inner; i++) {
         read_line(line, n, signal->values + i / inner * length * inner + i % inner, length, inner,
                   how.to_real);
+        struct number *sums = out + i / inner * kept * inner + i % inner;
         for (int64_t k = 0; k < kept; k++)
-            out[(i / inner * kept + k) * inner + i % inner] = frequency(line, roots, n, k);
+            sums[k * inner] = (struct number){real_of(0), real_of(0)};
+        for (int64_t j = 0; j < n; j++)
+            if (real_value(line[j].re) != 0 || real_value(line[j].im) != 0)
+                for (int64_t k = 0; k < kept; k++)
+                    add_term(&sums[k * inner], line[j], roots[j * k % n]);
     }
     signal->values = out;
     signal->shape[axis] = kept;
-}
-
-/* Returns item `i` of a list, or the value itself if it is a number. */
-static double number_at(const struct opinfo_value *value, int i)
-{
-    return value->kind == OPINFO_LIST ? opinfo_number(value, i, NULL, 0) : value->number;
 }
 
 /* Returns the number of points. The halved axis is the last, and is done while the data is real. */
@@ -111,12 +97,12 @@ static int64_t transform_axes(struct signal *signal, const struct opinfo_value *
     for (int step = 0; step < count; step++) {
         int i = how.to_real ? step : count - 1 - step;
         int axis =
-            tensor_axis(tensor_argument(arguments, 0), dims ? number_at(dims, i) : i - count);
+            tensor_axis(tensor_argument(arguments, 0), dims ? number_at(dims, i, 0) : i - count);
         struct transform along = i == count - 1 ? how : (struct transform){how.inverse};
         int64_t n = along.to_real ? 2 * (signal->shape[axis] - 1) : signal->shape[axis];
-        n = sizes ? (int64_t)number_at(sizes, i) : n;
+        n = sizes ? (int64_t)number_at(sizes, i, 0) : n;
         if (n < 1)
-            give_up("%s: a sample has no points; list it under .errors", test.op.name);
+            refuse_sample("has no points");
         transform_axis(signal, axis, n, along);
         points *= n;
     }
@@ -156,7 +142,7 @@ static struct opinfo_value *reference(const struct opinfo_value *arguments)
     return result;
 }
 
-static void make_samples(void)
+static void add_usual_samples(void)
 {
     char rank = current_transform().rank;
     if (!rank)
@@ -171,7 +157,7 @@ static void make_samples(void)
         opinfo_sample(rank ? "[17,16]; tiny[2,4]" : "[128], n=128; [101], n=101; tiny[4]");
 }
 
-static void make_errors(void)
+static void add_error_samples(void)
 {
     opinfo_sample("[4,4], norm='other'");
     if (current_transform().rank != 'n')
@@ -180,10 +166,34 @@ static void make_errors(void)
                                            : "[4], dim=1; [4], n=0; [0]");
 }
 
+/* The defining sum of a long transform is quick only if nearly all its terms are 0. */
+static void add_large_samples(void)
+{
+    char rank = current_transform().rank;
+    opinfo_sample(rank ? "[2053%%7,4,6], dim=(1,2); all(0)[130,256], s=(130,256)"
+                       : "[4099%%7,16]; all(0)[36864], n=36864");
+    DLTensor *x = &test.last_sample->arguments->items[0]->tensor;
+    for (int64_t i = 0, count = opinfo_count(x); i < 3; i++)
+        opinfo_set(x, (count - 1) / (2 * i + 1), i + 1);
+}
+
+static void add_further_samples(void)
+{
+    opinfo_sample("[2,3,2,4]");
+}
+
+static void make_samples(enum sample_set set)
+{
+    static void (*const add[])(void) = {[USUAL_SET] = add_usual_samples,
+                                        [ERROR_SET] = add_error_samples,
+                                        [FURTHER_SET] = add_further_samples,
+                                        [LARGE_SET] = add_large_samples};
+    add[set]();
+}
+
 const struct opinfo_family opinfo_spectral = {
     .ulps = 8,
     OPERATIONS(operations),
     .make_samples = make_samples,
-    .make_errors = make_errors,
     .reference = reference,
 };

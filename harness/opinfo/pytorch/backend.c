@@ -24,10 +24,11 @@ static PyObject *is_module(const struct opinfo *op)
 
 static struct opinfo_value *call_operator(const struct opinfo *op, const struct opinfo_call *call)
 {
-    PyObject *result = python_call("opinfo_calls", "call", "(NONNii)", symbol_of(op, call->alias),
+    PyObject *result = python_call("opinfo_calls", "call", "(NONNiii)", symbol_of(op, call->alias),
                                    is_module(op), value_to_python(call->arguments),
                                    value_to_python(call->variant == OPINFO_OUT ? call->out : NULL),
-                                   call->variant == OPINFO_INPLACE, call->variant == OPINFO_RELOAD);
+                                   call->variant == OPINFO_INPLACE, call->variant == OPINFO_RELOAD,
+                                   call->is_large);
     struct opinfo_value *value = value_from_python(result);
     Py_DECREF(result);
     return value;

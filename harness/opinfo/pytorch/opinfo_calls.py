@@ -6,6 +6,7 @@ bytes are bools, a list holds (key, item) pairs, and a refusal is an exception.
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import io
 import pkgutil
@@ -15,6 +16,8 @@ from typing import Any, Callable, Iterator
 
 import torch
 from torch.utils import dlpack
+
+LARGE_THREADS = 3  # Few sizes divide evenly among them.
 
 
 class Mistake(Exception):
@@ -49,7 +52,7 @@ def decode(value: Any) -> Any:
 
 def encode(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
-        tensor = value.detach().resolve_conj().resolve_neg()
+        tensor = value.detach().resolve_conj().resolve_neg().contiguous()
         is_bool = tensor.dtype == torch.bool
         return dlpack.to_dlpack(tensor.view(torch.uint8) if is_bool else tensor), is_bool
     if isinstance(value, (tuple, list)):
@@ -153,7 +156,14 @@ def attempt(action: Callable[[], Any]) -> Any:
     return encode(result)
 
 
-def call(symbol: str, is_module: bool, pairs: Any, out: Any, inplace: int, reload: int) -> Any:
+def set_threads(count: int) -> None:
+    """torch.set_num_threads also starts a pool that kernels hardly use, and whose threads spin."""
+    getattr(ctypes.CDLL(torch._C.__file__), "omp_set_num_threads", torch.set_num_threads)(count)
+
+
+def call(
+    symbol: str, is_module: bool, pairs: Any, out: Any, inplace: int, reload: int, is_large: int
+) -> Any:
     target = find_in_place(symbol) if inplace else find(symbol)
 
     def action() -> Any:
@@ -164,7 +174,14 @@ def call(symbol: str, is_module: bool, pairs: Any, out: Any, inplace: int, reloa
             prepared.reload()
         return prepared.run_and_keep_state()
 
-    return attempt(action)
+    if not is_large:
+        return attempt(action)
+    threads = torch.get_num_threads()
+    set_threads(max(threads, LARGE_THREADS))
+    try:
+        return attempt(action)
+    finally:
+        set_threads(threads)
 
 
 def platform() -> str:

@@ -42,6 +42,7 @@ void python_start(void)
     if (owner == 0) {
         /* Tests run side by side, and a sum must not depend on the number of processors. */
         setenv("OMP_NUM_THREADS", "1", false);
+        setenv("OMP_WAIT_POLICY", "passive", false);
         start_interpreter();
         load("opinfo_calls", embedded_opinfo_calls_py);
         load("opinfo_consumers", embedded_opinfo_consumers_py);
@@ -137,8 +138,9 @@ static struct opinfo_value *tensor_from_python(PyObject *pair)
     if (!dtype || from->device.device_type != kDLCPU)
         opinfo_require_("the result is not on the CPU, or has a dtype that cannot be tested");
     struct opinfo_value *copy = opinfo_new_tensor(dtype, from->ndim, from->shape);
-    for (int64_t i = 0, count = opinfo_count(from); i < count; i++)
-        memcpy(opinfo_address(&copy->tensor, i), opinfo_address(from, i), from->dtype.bits / 8);
+    if (opinfo_count(from) > 0) /* Python has made it contiguous. */
+        memcpy(copy->tensor.data, opinfo_address(from, 0),
+               opinfo_count(from) * from->dtype.bits / 8);
     return copy;
 }
 

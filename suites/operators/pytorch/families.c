@@ -12,6 +12,9 @@ enum {
 #define LINALG(...) TORCH(__VA_ARGS__, .family = &opinfo_linalg)
 #define INDEXING(name, ...) \
     TORCH(name, BOOL | NUMBERS, NONE, __VA_ARGS__, .family = &opinfo_indexing)
+#define LAYER(name, its_family, claimed, refused, ...)                                   \
+    TORCH("nn.functional." name, claimed, refused, NONE, .family = &opinfo_##its_family, \
+          __VA_ARGS__)
 
 REDUCTION("all", BOOL | INT | FLOATS, NONE, OUT);
 REDUCTION("amax", BOOL | NUMBERS, COMPLEX, OUT);
@@ -81,3 +84,24 @@ INDEXING("masked_select", OUT);
 INDEXING("scatter", BOTH);
 INDEXING("scatter_add", BOTH);
 INDEXING("take", OUT);
+
+LAYER("softmax", softmax, REALS, BOOL | INT, .aliases = "torch.softmax torch.special.softmax");
+LAYER("log_softmax", softmax, REALS, BOOL | INT, .aliases = "torch.log_softmax");
+LAYER("layer_norm", normalisation, REALS, BOOL | INT);
+LAYER("rms_norm", normalisation, REALS, BOOL | INT);
+LAYER("conv1d", convolution, FLOATS, BOOL);
+LAYER("conv2d", convolution, FLOATS, BOOL);
+LAYER("conv3d", convolution, FLOATS, BOOL);
+LAYER("max_pool1d", pooling, FLOATS, BOOL);
+LAYER("max_pool2d", pooling, REALS, BOOL);
+LAYER("max_pool3d", pooling, FLOATS, BOOL);
+LAYER("avg_pool1d", pooling, FLOATS, BOOL);
+LAYER("avg_pool2d", pooling, REALS, BOOL);
+LAYER("avg_pool3d", pooling, FLOATS, BOOL);
+LAYER("adaptive_avg_pool2d", pooling, FLOATS, BOOL);
+LAYER("adaptive_max_pool2d", pooling, FLOATS, BOOL);
+/* In PyTorch 1.13 it is private, and also returns the weights. */
+LAYER("scaled_dot_product_attention", attention, FLOATS, BOOL,
+      .symbol =
+          "getattr(torch.nn.functional, 'scaled_dot_product_attention', lambda *given, **named: "
+          "torch.nn.functional._scaled_dot_product_attention(*given, **named)[0])");

@@ -15,6 +15,7 @@
     OPINFO_XFAIL(reason, .checks = check, .platform = "torch " version " " capability, __VA_ARGS__)
 #define VALUE(...) IN("reference", __VA_ARGS__)
 #define FUSED(...) IN("nnc", EITHER, ALWAYS, __VA_ARGS__)
+#define LACKING(...) OPINFO_SKIP(__VA_ARGS__, .platform = "torch " OLD)
 #define NO_GRADIENT IN("autograd", EITHER, ALWAYS, "has no gradient")
 
 #define WHERE(name, condition)           \
@@ -55,6 +56,9 @@ WHERE(beyond_1000, fabs(x) > 1000)
 #define LONG_SUM(check, version, capability, dtype) \
     IN(check, version, capability, "a long sum drifts", .dtypes = (dtype), .sample = "*[20011]*")
 #define LOSES_ZERO_SIGN VALUE(EITHER, ALWAYS, "loses the sign of zero", .where = zero)
+#define EMPTY_VIEW                                                                   \
+    IN("noncontiguous", OLD, ALWAYS, "refuses a permuted weight for an empty batch", \
+       .sample = "[0,*")
 #define OUT_NEEDS_DIM IN("out", OLD, ALWAYS, "takes out= only with dim=", .sample = "!(*dim=*)")
 
 FAULTS("cat", FUSED("NNC fails on the list"));
@@ -63,6 +67,7 @@ FAULTS("digamma", VALUE(EITHER, ALWAYS, "is inaccurate near its poles", .dtypes 
                         .where = negative));
 FAULTS("erf", VALUE(NEW, VECTOR, "is inaccurate near 0", .dtypes = HALF, .where = near_zero));
 FAULTS("erfinv", VALUE(OLD, ALWAYS, "is inaccurate near 1", .dtypes = FLOATS, .where = near_one));
+FAULTS("exp", VALUE(OLD, VECTOR, "overflows", .dtypes = OPINFO_FLOAT64, .where = exp_overflows));
 FAULTS("fft.ihfftn", IN("out", EITHER, ALWAYS, "leaves out= unwritten for one dimension",
                         .sample = "@([5]|*dim=?1?)"));
 FAULTS("floor_divide", NO_GRADIENT,
@@ -75,15 +80,25 @@ FAULTS("heaviside", NO_GRADIENT);
 FAULTS("i0", EARLY_OVERFLOW(ALWAYS));
 FAULTS("linalg.vector_norm", UNSCALED(FLOATS), LONG_SUM("reference", OLD, ALWAYS, OPINFO_FLOAT64),
        LONG_SUM("noncontiguous", EITHER, ALWAYS, OPINFO_FLOAT32));
+FAULTS("linalg.matrix_exp", IN("noncontiguous", EITHER, ALWAYS,
+                               "refuses a transposed batch of batches", .sample = "*[2,3,2,2]"));
 FAULTS("log1p", VALUE(OLD, VECTOR, "overflows", .dtypes = REALS, .where = near_largest));
 FAULTS("matmul", IN("out", NEW, ALWAYS, "refuses a transposed out= for a batch times a matrix",
                     .sample = "[2,3,4], [4,2]"));
 FAULTS("maximum", VALUE(OLD, "AVX512", "a NaN disturbs other elements", .dtypes = HALF));
 FAULTS("neg", FUSED("NNC computes 0 - x", .where = zero));
 FAULTS("nextafter", NO_GRADIENT);
+FAULTS("nn.functional.conv1d", EMPTY_VIEW);
+FAULTS("nn.functional.conv2d", EMPTY_VIEW);
+FAULTS("nn.functional.conv3d", EMPTY_VIEW);
 FAULTS("nn.functional.gelu",
        VALUE(NEW, "AVX512", "overflows", .dtypes = OPINFO_FLOAT32, .where = near_largest),
        VALUE(NEW, "AVX512", "is inaccurate below 0", .dtypes = OPINFO_FLOAT32, .where = negative));
+FAULTS("nn.functional.max_pool1d",
+       IN("errors", OLD, ALWAYS, "accepts a window that is too long", .sample = "*, 9"));
+FAULTS("nn.functional.rms_norm", LACKING("PyTorch 1.13 does not have it"));
+FAULTS("nn.functional.scaled_dot_product_attention",
+       LACKING("PyTorch 1.13 does not have these arguments", .sample = "*@(scale|enable_gqa)=*"));
 FAULTS("nn.functional.silu", FLUSHES);
 FAULTS("pow", VALUE(OLD, VECTOR, "overflows", .dtypes = OPINFO_FLOAT64, .where = near_largest));
 FAULTS("remainder", HUGE_QUOTIENT, FUSED("NNC computes fmod(y + fmod(x, y), y)"));

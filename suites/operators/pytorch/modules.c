@@ -70,8 +70,8 @@ MODULE("nn.PReLU", layer_prelu,
 MODULE("nn.Dropout", layer_dropout,
        "[3,4], init=(0.0); [3,4], init=(1.0); [70], init=(0.5), training=false",
        "[3], init=(1.5) ! between 0 and 1");
-MODULE("nn.Softmax", layer_softmax, "[3,5], init=(1); [4,2,3], init=(0); [2,1031], init=(1)",
-       "[3,5], init=(2)");
+MODULE("nn.Softmax", layer_softmax,
+       "[3,5], init=(dim=1); [4,2,3], init=(dim=0); [2,1031], init=(dim=1)", "[3,5], init=(2)");
 MODULE("nn.RNNCell", layer_rnn_cell, "[2,3], [2,2]," CELL(2), "[2,4], [2,2], init=(3, 2)");
 MODULE("nn.GRUCell", layer_gru_cell, "[2,3], [2,2]," CELL(6), "[2,3], [1,2], init=(3, 2)");
 MODULE("nn.LSTMCell", layer_lstm_cell, "[2,3], ([2,2], [2,2])," CELL(8),
