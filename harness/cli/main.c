@@ -41,13 +41,15 @@ static const struct command_row {
      "Finds the fewest tests that make TEST fail, and what they left changed.\n"},
     {"replay", COMMAND_REPLAY, replay_command, "time each operator of a PyTorch graph",
      "Usage: harness replay [OPTION...] GRAPH\n"
-     "Runs and times each operator of a printed PyTorch FX graph, with valid inputs. GRAPH holds\n"
+     "Runs and times each operator of a PyTorch FX graph, with valid inputs. GRAPH holds\n"
      "print_readable() output, fx_graph_readable.py, fx_graph_runnable.py or a log of\n"
-     "TORCH_LOGS=aot_graphs; - is standard input. It is read as data and never executed.\n"},
+     "TORCH_LOGS=aot_graphs, or is a .pt2 archive of torch.export.save; - is standard input.\n"
+     "It is read as data and never executed.\n"},
     {"op", COMMAND_OP, op_command, "show a PyTorch operator's schemas and kernels",
-     "Usage: harness op [--python PATH] NAME\n"
+     "Usage: harness op [--python PATH] [--source FOLDER] NAME\n"
      "Prints a PyTorch operator's overloads, its kernels, and where they are declared and\n"
-     "registered. NAME is such as aten.embedding or aten.add.Tensor.\n"},
+     "registered, and with --source where they are defined. NAME is such as\n"
+     "aten.embedding or aten.add.Tensor.\n"},
 };
 
 static void print_help(const struct command_row *command, const struct command_line *line)

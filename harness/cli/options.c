@@ -83,6 +83,8 @@ static const struct option_row table[] = {
     {"list-timeout", REPLAY | OP, "SECONDS", "for starting PyTorch (default 120)", VALUE_SECONDS,
      AT(runner.list_timeout_us)},
     {"python", REPLAY | OP, "PATH", "the Python whose PyTorch to use", VALUE_TEXT, AT(python)},
+    {"source", OP, "FOLDER", "PyTorch's source, in which to find each kernel", VALUE_TEXT,
+     AT(source)},
     {"full-exit", SUITES, NULL, "run every exit handler after every test", VALUE_FLAG,
      AT(runner.full_exit)},
     {"shuffle", RUN, "SEED", "run in a random order", VALUE_CUSTOM, AT(shuffle),

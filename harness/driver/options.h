@@ -57,5 +57,5 @@ struct options {
     /* replay */
     struct string_list sizes;
     unsigned seed, threads;
-    const char *baseline, *emit;
+    const char *baseline, *emit, *source;
 };

@@ -15,6 +15,8 @@ static int describe(struct pytorch *pytorch, const struct options *options)
     struct error error;
     AUTO_FREE char *repaired = text_repaired_string(options->operands.items[0]);
     string_list_format(&words, "op=%s", repaired);
+    if (options->source)
+        string_list_format(&words, "source=%s", options->source);
     int status = pytorch_open(pytorch, options, &words, NULL);
     const char *description = json_text_of(pytorch->answer, "text");
     if (status != EXIT_GREEN || !description)

@@ -1,4 +1,4 @@
-/* `harness replay`: runs and times each operator call of a printed graph. */
+/* `harness replay`: runs and times each operator call of a graph. */
 #include "base/command.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -11,10 +11,12 @@
 #include "replay/pytorch.h"
 #include "replay/report.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MOST_GRAPH_BYTES = 64 << 20,
@@ -82,17 +84,41 @@ static bool read_baseline(struct invocation *self, struct error *error)
     return self->baseline != NULL;
 }
 
-/* Python reads a copy, because the graph may come from a pipe. */
-static bool copy_graph(struct invocation *self, struct error *error)
+static bool starts_like_zip(const struct buffer *bytes)
 {
-    AUTO_BUFFER graph = {0};
-    if (!text_file_read(self->replay.path, MOST_GRAPH_BYTES, &graph, error))
+    return text_starts_with(buffer_text(bytes), "PK\3\4");
+}
+
+static bool is_archive_on_disk(const char *path)
+{
+    struct stat status;
+    AUTO_BUFFER start = {0};
+    if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return false;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return file_read_range(fd, 0, strlen("PK34"), &start) > 0 && starts_like_zip(&start);
+}
+
+/* Python reads a copy, because the graph may come from a pipe. An archive's weights may be huge. */
+static bool hand_over_graph(struct invocation *self, struct error *error)
+{
+    const char *path = self->replay.path;
     if (!(self->folder = file_make_temporary_folder()))
         return error_set_errno(error, "cannot make a temporary folder in %s",
                                file_temporary_folder());
-    AUTO_FREE char *copy = path_join(self->folder, "graph");
-    return file_write(copy, &graph, error);
+    AUTO_FREE char *archive = path_join(self->folder, "archive"),
+                   *text = path_join(self->folder, "graph");
+    if (is_archive_on_disk(path)) {
+        AUTO_FREE char *whole = realpath(path, NULL);
+        return (whole && symlink(whole, archive) == 0) ||
+               error_set_errno(error, "cannot read %s", path);
+    }
+    CLEANUP(text_file_close) struct text_file file;
+    AUTO_BUFFER graph = {0};
+    bool is_read = text_file_open(&file, path, MOST_GRAPH_BYTES, error);
+    for (; is_read && file.chunk.length > 0; is_read = text_file_advance(&file, error))
+        buffer_add(&graph, file.chunk.data, file.chunk.length);
+    return is_read && file_write(starts_like_zip(&graph) ? archive : text, &graph, error);
 }
 
 /* Returns the exit status so far. */
@@ -165,6 +191,7 @@ static void add_notices(struct invocation *self)
     for (size_t i = 0; i < devices.count; i++)
         string_list_format(&self->replay.notices,
                            "the graph is for %s, but these times are the CPU's", devices.items[i]);
+    json_add_strings(&self->replay.notices, json_object_get(self->replay.listing, "notices"));
     if (self->baseline)
         replay_baseline_add_notices(&self->replay, self->baseline);
     AUTO_FREE char *fallback = launch_explain(&self->pytorch.program->launch);
@@ -196,9 +223,11 @@ static int replay(struct invocation *self)
     struct error error;
     AUTO_STRING_LIST words = {0};
     if (!check_usage(self, &error) || !add_sizes(&self->options->sizes, &words, &error) ||
-        !read_baseline(self, &error) || !copy_graph(self, &error))
+        !read_baseline(self, &error) || !hand_over_graph(self, &error))
         return command_fail(&error);
     string_list_format(&words, "folder=%s", self->folder);
+    if (text_ends_with(self->replay.path, ".pt2"))
+        string_list_add(&words, "named=pt2");
     string_list_format(&words, "seed=%u", self->replay.seed);
     string_list_format(&words, "threads=%u", self->options->threads);
     int status = pytorch_open(&self->pytorch, self->options, &words, self->replay.path);

@@ -89,3 +89,27 @@ Test(replay_reading, a_broken_pytorch_shows_its_own_error_and_leaves_nothing)
     expect_refusal(shell("harness op aten.add"), "libtorch.so is gone");
     assert_exit(shell("rmdir tmp"), 0);
 }
+
+Test(replay_reading, says_what_is_wrong_with_an_archive)
+{
+    static const char *const cases[][2] = {
+        {"&& truncate -s 900 m.pt2", "is damaged: it is cut short"},
+        {"&& sed -i s/weightsweights/weightsWEIGHTS/ m.pt2", "is damaged: Bad CRC"},
+        {"&& : >m.pt2", "is damaged: it does not start like a zip file"},
+        {"'files[\"models/model.json\"] = \"{\"'", "is damaged: JSONDecodeError"},
+        {"'del graph[\"inputs\"][0]'", "is damaged: its graph is garbled"},
+        {"'program[\"schema_version\"][\"major\"] = 9'", "from a newer PyTorch (1.13.0)"},
+        {"'files[\"archive_version\"] = \"1\"'", "from a newer PyTorch"},
+        {"'graph[\"outputs\"] = [{\"as_novelty\": 1}]'", "from a newer PyTorch"},
+        {"&& " PYTHON " -m zipfile -c m.pt2 torch.py", "not an archive from torch.export.save"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        expect_refusal(shell(WRITE_ARCHIVE " %s && harness replay m.pt2", cases[i][0]),
+                       cases[i][1]);
+    expect_refusal(shell(WRITE_ARCHIVE " && harness replay --size s0=65 m.pt2"), "2 to 64");
+}
+
+Test(replay_reading, op_says_when_a_folder_is_not_pytorchs_source)
+{
+    expect_refusal(shell("harness op --source . add"), "--source . is not PyTorch's source");
+}

@@ -5,6 +5,7 @@
 
 #define GRAPHS "\"$SOURCE\"/suites/fixtures/graphs/"
 #define PYTHON "\"$VIRTUAL_ENV\"/bin/python3"
+#define WRITE_ARCHIVE PYTHON " " GRAPHS "write_archive.py m.pt2"
 
 /* For slow tests. Makes a Python with PyTorch the active environment: Debian's, or the one that
  * ci/slow/replay names. */

@@ -248,3 +248,24 @@ Test(replay, a_report_on_standard_output_issues_no_command)
     assert_contains(run.out, "[error]b");
     assert_lacks(run.out, "##[");
 }
+
+Test(replay, times_an_archive_without_unpickling_any_of_it)
+{
+    assert_exit(shell(WRITE_ARCHIVE), 0);
+    struct run run = replay("m.pt2");
+    assert_all_timed(&run, 5);
+    assert_contains(run.out, "f32[10,4] i64[3]");
+    cr_expect_str_eq(text_of(node_named(&run, "rows#2"), "op"), "aten.clamp_min.default");
+    cr_expect_str_eq(text_of(node_named(&run, "rows"), "source"),
+                     "model.py:7: return self.words(tokens)");
+    assert_exit(shell("test ! -e unpickled"), 0);
+    struct run piped = shell("cat m.pt2 | harness replay --size s0=5 -");
+    assert_exit(piped, 0);
+    assert_contains(piped.out, "f32[10] i64[5]");
+}
+
+Test(replay, says_that_an_archive_is_from_a_newer_pytorch_than_the_one_in_use)
+{
+    assert_exit(shell(WRITE_ARCHIVE " 'program[\"torch_version\"] = \"99.0\"'"), 0);
+    assert_contains(replay("m.pt2").out, "the archive is from a newer PyTorch (99.0)");
+}

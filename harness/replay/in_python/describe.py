@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
-from . import operators
+from . import declarations, operators
+from .declarations import Declaration, Kernel
+from .definitions import SourceTree
 
 _REGISTRATION = re.compile(r"(\w+)(?:\[alias\])?: (fallthrough )?registered at (.+?:\d+)")
 _ROLES = {
@@ -19,36 +19,6 @@ _ROLES = {
     "CompositeImplicitAutograd": "every back end, by calling other operators",
 }
 _BACK_ENDS = re.compile(r"CPU|CUDA|Composite|MPS|XPU|Meta")
-
-
-@dataclass
-class _Declaration:
-    """An entry of native_functions.yaml."""
-
-    place: str
-    kernels: dict[str, str] = field(default_factory=dict)
-    delegate: str = ""
-
-
-def _declarations() -> dict[str, _Declaration]:
-    """By overload, such as "add.Tensor". Read by line, because PyYAML may not be installed."""
-    spec = importlib.util.find_spec("torchgen")
-    folder = os.path.dirname(spec.origin) if spec and spec.origin else os.devnull
-    path = os.path.join(folder, "packaged", "ATen", "native", "native_functions.yaml")
-    if not os.path.exists(path):
-        return {}
-    found: dict[str, _Declaration] = {}
-    entry, section = _Declaration(""), ""
-    with open(path, encoding="utf-8") as file:
-        for number, line in enumerate(file, 1):
-            if match := re.match(r"- func: ([\w.]+)\(", line):
-                entry = found[match[1]] = _Declaration(f"{path}:{number}")
-            elif match := re.match(r"  (\w+): *([\w.]*)", line):
-                section = match[1]
-                entry.delegate = match[2] if section == "structured_delegate" else entry.delegate
-            elif section == "dispatch" and (match := re.match(r" {4}([\w, ]+): *([\w:]+)", line)):
-                entry.kernels.update({key.strip(): match[2] for key in match[1].split(",")})
-    return found
 
 
 def _in_source_tree(place: str) -> str:
@@ -61,21 +31,6 @@ def _in_source_tree(place: str) -> str:
     return match[1] if match else place
 
 
-def _kernel_names(schema: Any, declarations: dict[str, _Declaration]) -> dict[str, str]:
-    namespace, _, name = operators.dispatcher_name(schema).partition("::")
-    declaration = declarations.get(name) if namespace == "aten" else None
-    if not declaration:
-        return {}
-    names = {key: f"at::native::{kernel}" for key, kernel in declaration.kernels.items()}
-    if not names and not declaration.delegate:
-        word, _, overload = name.partition(".")
-        suffix = "_out" if re.search(r"(^|_)out$", overload) else ""
-        names["CompositeImplicitAutograd"] = f"at::native::{word}{suffix}"
-    for key, kernel in declarations.get(declaration.delegate, _Declaration("")).kernels.items():
-        names.setdefault(key, f"at::native::{kernel} (through {declaration.delegate})")
-    return names
-
-
 def _python_source(schema: Any) -> str:
     """Of a prim, for which the dispatcher knows only where its whole library was made."""
     namespace, word, overload = operators.overload_name(schema).split(".")
@@ -86,28 +41,48 @@ def _python_source(schema: Any) -> str:
     return f"{code.co_filename}:{code.co_firstlineno}" if code else ""
 
 
-def _overload(schema: Any, declarations: dict[str, _Declaration]) -> list[str]:
+def _kernel_text(kernel: Kernel) -> str:
+    return f"at::native::{kernel.name}" + (kernel.through and f" (through {kernel.through})")
+
+
+def _overload(schema: Any, declared: dict[str, Declaration], tree: SourceTree | None) -> list[str]:
     lines = [operators.overload_name(schema), f"  schema    {schema}"]
     if not operators.is_dispatched(schema):
         return lines + ["  a built-in of TorchScript, which has no kernels"]
     name = operators.dispatcher_name(schema)
     matches = map(_REGISTRATION.match, torch._C._dispatch_dump(name).splitlines())
     places = {match[1]: _in_source_tree(match[3]) for match in matches if match and not match[2]}
-    declaration = declarations.get(name[len("aten::"):]) if name.startswith("aten::") else None
+    overload = name[len("aten::"):] if name.startswith("aten::") else ""
+    declaration = declared.get(overload)
     defined = places.pop("debug", "")
     if declaration or defined:
         lines.append(f"  declared  {declaration.place if declaration else defined}")
     if place := _python_source(schema):
         lines.append(f"  source    {place}")
-    kernels = _kernel_names(schema, declarations)
+    kernels = declarations.kernels_of(overload, declared)
     for key in sorted({*places, *kernels}, key=lambda key: (not _BACK_ENDS.match(key), key)):
         role = f" ({_ROLES[key]})" if key in _ROLES else ""
         place = f"registered at {places[key]}" if key in places else "not in this build"
-        lines.append(f"  {key}{role}: {kernels[key] + ', ' if key in kernels else ''}{place}")
+        kernel = kernels.get(key)
+        lines.append(f"  {key}{role}: {_kernel_text(kernel) + ', ' if kernel else ''}{place}")
+        if tree and kernel:
+            lines += [f"    {line}" for line in tree.lines_for(kernel, key)]
     return lines
 
 
-def describe(asked: str) -> str:
+def _advice(source: str | None) -> list[str]:
+    if source is None:
+        return ["To see where each kernel is defined, add --source with PyTorch's source folder."]
+    path = os.path.join(source, "version.txt")
+    if not os.path.isfile(path):
+        return []
+    with open(path, encoding="utf-8", errors="replace") as file:
+        version = file.read().strip()
+    is_same = version.split(".")[:2] == torch.__version__.split(".")[:2]
+    return [] if is_same else [f"note: the kernels' names and places are those of {version}"]
+
+
+def describe(asked: str, source: str | None) -> str:
     """Takes "aten.add", "aten::add.Tensor", "torch.ops.aten.add.Tensor" or just "add"."""
     name = re.sub(r"^torch\.(ops\.|nn\.functional\.|Tensor\.)?", "", asked.strip())
     name = name.replace("::", ".")
@@ -119,8 +94,9 @@ def describe(asked: str) -> str:
     if not schemas:
         operators.load_namespace("prims")
         raise operators.Unavailable(operators.missing(name))
-    declarations = _declarations()
+    tree = None if source is None else SourceTree(source)
+    declared = tree.declarations if tree else declarations.read(declarations.installed_path())
     schemas.sort(key=lambda schema: not operators.is_dispatched(schema))
     parts = [f"{packet} in PyTorch {torch.__version__}"]
-    parts += ["\n".join(_overload(schema, declarations)) for schema in schemas]
-    return "\n\n".join(parts) + "\n"
+    parts += ["\n".join(_overload(schema, declared, tree)) for schema in schemas]
+    return "\n\n".join(parts + _advice(source)) + "\n"

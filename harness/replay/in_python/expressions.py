@@ -129,6 +129,16 @@ class Sizes:
         self.missing: set[str] = set()  # Those that inputs need.
         self.devices: set[str] = set()
 
+    def check(self) -> None:
+        """Call this when all graphs have been read."""
+        if unknown := sorted(set(self.given) - self.seen):
+            known = ", ".join(sorted(self.seen)) or "none"
+            raise GraphError(
+                f"--size {unknown[0]} is none of its symbolic sizes, which are: {known}")
+        if self.missing:
+            options = " ".join(f"--size {name}=8" for name in sorted(self.missing))
+            raise GraphError(f"it has symbolic sizes; give each a value, as in {options}")
+
     def numbers(self, syntax: Any, line: int, is_needed: bool) -> Any:
         """A number or a list of them, with None for each that depends on an unknown size."""
 

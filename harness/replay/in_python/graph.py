@@ -165,4 +165,14 @@ def calls_behind(nodes: list[Node]) -> list[Node]:
 @dataclass
 class Graph:
     title: str
+    index: int = 0
     nodes: list[Node] = field(default_factory=list)
+    copies: dict[str, int] = field(default_factory=dict)  # How many nodes have had each name.
+
+    def add(self, name: str, line: int, **fields: Any) -> Node:
+        copy = self.copies[name] = self.copies.get(name, 0) + 1
+        node = Node(name if copy == 1 else f"{name}#{copy}", line, graph=self.index, **fields)
+        for operand in node.operands():
+            operand.users.append(node)
+        self.nodes.append(node)
+        return node

@@ -9,11 +9,15 @@ import gc
 import importlib
 import json
 import os
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
+from .archive import damaged, read_programs
+from .declarations import IN_SOURCE_TREE
+from .exported import read_graphs
 from .expressions import Sizes
-from .graph import GraphError
+from .graph import Graph, GraphError
 from .parse import parse
 
 # This package is installed inside the agent's, but its source is not.
@@ -45,29 +49,56 @@ def _answer(job: bridge.Job, facts: Any) -> None:
         job.record(bridge.RECORD_PRIVATE, text=line[start:start + _RECORD_CHARACTERS])
 
 
-def _describe(name: str) -> dict[str, Any]:
+def _describe(name: str, source: str | None) -> dict[str, Any]:
+    if source is not None and not os.path.isfile(os.path.join(source, IN_SOURCE_TREE)):
+        return {"error": f"--source {source} is not PyTorch's source: it has no {IN_SOURCE_TREE}"}
     part = _load("describe")
     try:
-        return {"text": part.describe(name)}
+        return {"text": part.describe(name, source)}
     except part.operators.Unavailable as error:
         return {"error": str(error)}
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version)[:2]]
+
+
+def _positional_names(op: str) -> list[str]:
+    return list(_load("operators").positional_names(op))
+
+
+def _read(folder: str, sizes: Sizes, is_named_as_archive: bool) -> tuple[list[Graph], set[str]]:
+    """The graphs, and the versions of PyTorch that say they wrote them."""
+    if os.path.exists(path := os.path.join(folder, "archive")):
+        programs = read_programs(path)
+        graphs = read_graphs(programs, sizes, _positional_names)
+        return graphs, {str(program.get("torch_version", "")) for program in programs.values()}
+    with open(os.path.join(folder, "graph"), "rb") as file:
+        data = file.read()
+    if is_named_as_archive and b"def forward" not in data:
+        raise damaged("it does not start like a zip file")
+    return parse(data, sizes), set()
 
 
 def _open(words: list[str]) -> tuple[Any, dict[str, Any]]:
     """The session if there is one, and the answer to a listing."""
     if names := _values(words, "op"):
-        return None, _describe(names[0])
+        return None, _describe(names[0], next(iter(_values(words, "source")), None))
     folder = _values(words, "folder")[0]
     pairs = (word.split("=") for word in _values(words, "size"))
     sizes = Sizes({name: int(value) for name, value in pairs})
     try:
-        with open(os.path.join(folder, "graph"), "rb") as file:
-            graphs = parse(file.read(), sizes)
+        graphs, versions = _read(folder, sizes, bool(_values(words, "named")))
     except GraphError as error:
         return None, {"error": str(error), "line": error.line}
     seed, threads = (int(_values(words, name)[0]) for name in ("seed", "threads"))
     session = _load("session").Session(graphs, folder, seed, threads)
-    return session, {**session.listing(), "devices": sorted(sizes.devices - {"cpu"})}
+    listing = session.listing()
+    notices = [f"the archive is from a newer PyTorch ({version}), so this one may lack operators"
+               for version in versions if _release(version) > _release(listing["torch"])]
+    if any(call.target.endswith(".wrap_with_autocast") for call in session.calls):
+        notices.append("the calls in an autocast block are timed without autocast")
+    return session, {**listing, "devices": sorted(sizes.devices - {"cpu"}), "notices": notices}
 
 
 def _explained(error: Exception) -> str:

@@ -115,6 +115,13 @@ def overload_name(schema: Any) -> str:
     return f"{schema.name.replace('::', '.')}.{schema.overload_name or 'default'}"
 
 
+def positional_names(name: str) -> list[str]:
+    """The arguments that an overload such as "aten.add.Tensor" takes by position."""
+    return [argument.name for schema in schemas_of(name.rpartition(".")[0])
+            if overload_name(schema) == name
+            for argument in schema.arguments if not argument.kwarg_only]
+
+
 def is_dispatched(schema: Any) -> bool:
     """The others are built-ins of TorchScript's interpreter."""
     return bool(torch._C._dispatch_has_kernel(dispatcher_name(schema)))

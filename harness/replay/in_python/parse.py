@@ -22,10 +22,9 @@ _FLATTENING = re.compile(r"(.*?)= *fx_pytree\.tree_flatten_spec\(.*")
 
 class _GraphReader:
     def __init__(self, block: Block, index: int, sizes: Sizes) -> None:
-        self._block, self._index, self._sizes = block, index, sizes
-        self._graph = Graph(block.title)
+        self._block, self._sizes = block, sizes
+        self._graph = Graph(block.title, index)
         self._scope: dict[str, Node] = {}
-        self._copies: dict[str, int] = {}
         self._declared: dict[str, Any] = {}
         self._source = ""
         self._given_inputs = runnable.read_inputs(block, sizes)
@@ -48,12 +47,7 @@ class _GraphReader:
         return next(line.number for line in reversed(self._block.lines) if line.text)
 
     def _add(self, name: str, line: int, **fields: Any) -> Node:
-        copy = self._copies[name] = self._copies.get(name, 0) + 1
-        node = Node(name if copy == 1 else f"{name}#{copy}", line, graph=self._index, **fields)
-        for operand in node.operands():
-            operand.users.append(node)
-        self._scope[name] = node
-        self._graph.nodes.append(node)
+        node = self._scope[name] = self._graph.add(name, line, **fields)
         return node
 
     def _parameters(self, text: str, line: int) -> list[ast.arg]:
@@ -87,7 +81,7 @@ class _GraphReader:
             elif "No stacktrace found" in line.text:
                 self._source = ""
         elif match := _FLATTENING.fullmatch(line.text):  # The real inputs of an exported graph.
-            self._copies.clear()
+            self._graph.copies.clear()
             self._add_inputs(self._parameters(f"def f({match[1]}):", line.number), line.number)
         else:
             for statement in syntax_of(quote_annotations(line.text), line.number):
@@ -143,15 +137,6 @@ class _GraphReader:
             source=self._source)
 
 
-def _check_sizes(sizes: Sizes) -> None:
-    if unknown := sorted(set(sizes.given) - sizes.seen):
-        known = ", ".join(sorted(sizes.seen)) or "none"
-        raise GraphError(f"--size {unknown[0]} is none of its symbolic sizes, which are: {known}")
-    if sizes.missing:
-        options = " ".join(f"--size {name}=8" for name in sorted(sizes.missing))
-        raise GraphError(f"it has symbolic sizes; give each a value, as in {options}")
-
-
 def _check_shapes(graph: Graph, sizes: Sizes) -> None:
     inputs = [n for n in graph.nodes if not n.target and n.formula is None and n.users]
     lacking = [node for node in inputs if node.annotated is None]
@@ -182,7 +167,7 @@ def parse(data: bytes, sizes: Sizes) -> list[Graph]:
         raise GraphError("the graph calls no operator of torch.ops, and nothing else is run; to "
                          f"print one that does, {_HOW_TO_PRINT}", blocks[0].lines[0].number)
     graphs = [_GraphReader(block, index, sizes).read() for index, block in enumerate(wanted)]
-    _check_sizes(sizes)
+    sizes.check()
     for graph in graphs:
         _check_shapes(graph, sizes)
     return graphs
