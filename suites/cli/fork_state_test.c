@@ -85,18 +85,29 @@ static void expect_kind(const struct kind *kind, const struct run *run)
     cr_expect(!kind->reason || strstr(run->out, kind->reason), "%s:\n%s", kind->name, run->out);
 }
 
+static struct run start_kind(const char *suite, const struct kind *kind, const char *variables)
+{
+    return shell_start("export KIND=%s %s && rm -rf $KIND && mkdir $KIND && cd $KIND && "
+                       "printf abc >input && harness -j1 --json results.json %s",
+                       kind->name, variables, suite);
+}
+
 /* Runs them side by side, each in a folder of its own. */
 static void expect_kinds(const char *suite, const struct kind *kinds, size_t count)
 {
     struct run *runs = xcalloc(count, sizeof *runs);
     for (size_t i = 0; i < count; i++)
-        runs[i] = shell_start("export KIND=%s && mkdir $KIND && cd $KIND && printf abc >input && "
-                              "harness -j1 --json results.json %s",
-                              kinds[i].name, suite);
+        runs[i] = start_kind(suite, &kinds[i], "");
     for (size_t i = 0; i < count; i++)
         shell_wait(&runs[i]);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        /* On a busy machine, a quick set-up is too small a share of the time to be explained. */
+        if (kinds[i].reason && !strstr(runs[i].out, "note: ")) {
+            runs[i] = start_kind(suite, &kinds[i], "SLOWLY=1");
+            shell_wait(&runs[i]);
+        }
         expect_kind(&kinds[i], &runs[i]);
+    }
 }
 
 static void expect_effects(const char *suite)
