@@ -141,6 +141,7 @@ Test(opinfo, large_samples_show_the_threshold_also_without_a_family)
 /* The manual gives this score. */
 ExtendedTest(opinfo, catches_all_but_two_seeded_faults_and_passes_their_twins)
 {
+    slow_test();
     assert_exit(harness("$FIXTURES/operators/seeded.suite"), 1);
     struct run passing = shell(
         "jq -r '.tests | group_by(.name | split(\"/\")[0])[] | "

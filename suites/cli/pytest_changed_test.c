@@ -61,6 +61,7 @@ Test(pytest_changed, a_body_selects_the_tests_that_ran_it)
 
 ExtendedTest(pytest_changed, the_same_with_a_process_for_each_test)
 {
+    slow_test();
     check_function_bodies("--isolate exec");
 }
 
