@@ -1,4 +1,4 @@
-/* What SLEEF 3.5 gets wrong. confirm_sleef.c shows each fault without the operator library. */
+/* What SLEEF 3.5 and 3.6 get wrong. confirm_sleef.c shows each fault without harness. */
 #include <math.h>
 #include <opinfo/opinfo.h>
 #include <sleef.h>
@@ -13,7 +13,7 @@
            .known = OPINFO_LIST_OF(                 \
                OPINFO_XFAIL(reason, .checks = "reference", .where = is_wrong_##name)))
 
-#if SLEEF_VERSION_MAJOR == 3 && SLEEF_VERSION_MINOR == 5
+#if SLEEF_VERSION_MAJOR == 3 && (SLEEF_VERSION_MINOR == 5 || SLEEF_VERSION_MINOR == 6)
 FAULT(cospid2_u05, "gives up inside its range", fabs(x) > 2.5e8);
 FAULT(cospif4_u05, "gives up inside its range", fabs(x) > 8e6);
 FAULT(sinpid2_u05, "gives up inside its range", fabs(x) > 2.5e8);
