@@ -107,6 +107,19 @@ ExtendedTest(order_state, works_for_catch2)
     check_without_harmless_tests(STATE_FIXTURE("catch2"));
 }
 
+Test(order_state, works_for_the_current_catch2)
+{
+    slow_test();
+    require("command -v micromamba", "micromamba");
+    assert_exit(
+        shell("set -e; prefix=$(\"$SOURCE\"/ci/conda-env catch catch2 doctest)\n"
+              "g++ -g -I\"$prefix\"/include \"$SOURCE\"/suites/fixtures/state/leaks_catch2.cc "
+              "-o current.suite -L\"$prefix\"/lib -Wl,-rpath,\"$prefix\"/lib "
+              "-lCatch2Main -lCatch2"),
+        0);
+    check_without_harmless_tests("./current.suite");
+}
+
 ExtendedTest(order_state, works_for_doctest)
 {
     check_without_harmless_tests(STATE_FIXTURE("doctest"));

@@ -133,15 +133,27 @@ static bool ends_at_close(FILE *stream)
     return run.ends_with_report && !run.framework->is_last_write && is_report(fileno(stream));
 }
 
+/* Catch2 3 writes a tag in several pieces, so a match lasts from one write to the next. */
+static bool completes_tag(const char *tag, size_t *matched, char next)
+{
+    *matched = next == tag[*matched] ? *matched + 1 : next == '<';
+    if (tag[*matched] != '\0')
+        return false;
+    *matched = 0;
+    return true;
+}
+
 /* Each framework writes out a test's opening tag just before the test. */
 static void follow_tests(const char *text, size_t length)
 {
-    static const char opening_tag[] = "<TestCase ", closing_tag[] = "</TestCase>";
-    if (memmem(text, length, closing_tag, strlen(closing_tag)))
-        state_count_test();
-    if (memmem(text, length, opening_tag, strlen(opening_tag))) {
-        state_begin(&serving_job, false);
-        state_between_tests();
+    static size_t of_opening, of_closing;
+    for (size_t i = 0; i < length; i++) {
+        if (completes_tag("</TestCase>", &of_closing, text[i]))
+            state_count_test();
+        if (completes_tag("<TestCase ", &of_opening, text[i])) {
+            state_begin(&serving_job, false);
+            state_between_tests();
+        }
     }
 }
 
