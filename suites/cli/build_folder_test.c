@@ -326,15 +326,13 @@ Test(meson, features_give_the_verdicts_of_meson_test)
 
 Test(meson, current_meson_agrees_too)
 {
-    slow_test();
-    struct run made = shell("printf %%s \"$(\"$SOURCE\"/ci/conda-env meson meson)\"");
-    cr_assert_str_not_empty(made.out, "%s", made.err);
-    compare_with_meson(made.out);
+    const char *prefix = conda_prefix("meson meson");
+    compare_with_meson(prefix);
     write_file("meson.build", "project('p')\nforeach n : ['0', '3']\n"
                               "test(n, find_program('sh'), args: ['-c', 'exit ' + n], "
                               "expected_exitcode: 3)\nendforeach\n");
     struct run run =
-        shell("PATH=%s/bin:$PATH; meson setup new && harness --json results.json new", made.out);
+        shell("PATH=%s/bin:$PATH; meson setup new && harness --json results.json new", prefix);
     assert_status(run, "3", "passed");
     assert_status(run, "0", "failed");
 }

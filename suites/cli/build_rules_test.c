@@ -221,8 +221,5 @@ Test(meson_rules, random_tap_gets_the_verdict_of_meson)
 
 Test(meson_rules, and_that_of_current_meson)
 {
-    slow_test();
-    struct run made = shell("printf %%s \"$(\"$SOURCE\"/ci/conda-env meson meson)\"");
-    cr_assert_str_not_empty(made.out, "%s", made.err);
-    compare_tap_with_meson(made.out);
+    compare_tap_with_meson(conda_prefix("meson meson"));
 }

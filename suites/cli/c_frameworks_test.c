@@ -196,12 +196,10 @@ static void check_the_current_release_agrees(void)
 {
     static const char verdicts[] = "harness --json - %s 2>/dev/null | jq -c '.suites[].isolate, "
                                    "(.tests[] | [.name, .status, .location != null])'";
-    slow_test();
-    require("command -v micromamba", "micromamba");
-    prepare("prefix=$(\"$SOURCE\"/ci/conda-env c-frameworks libboost-devel glib cmocka check) && "
+    prepare("prefix='%s' && "
             "from=$SOURCE/suites/fixtures/c_frameworks && rm suite && %s -D_GNU_SOURCE -o suite "
             "-I$prefix/include -L$prefix/lib -Wl,-rpath,$prefix/lib",
-            used->build);
+            conda_prefix("c-frameworks libboost-devel glib cmocka check"), used->build);
     const char *expected = shell(verdicts, original).out;
     assert_contains(expected, "order/victim");
     original = "./suite";

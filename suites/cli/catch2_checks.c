@@ -19,19 +19,23 @@ const char *catch_fixture(const char *kind, const char *framework)
     return path;
 }
 
+void build_with_current_catch(const char *framework, const char *arguments)
+{
+    struct run build = shell("set -e; prefix='%s'\n"
+                             "test -e main.o || g++ -I\"$prefix\"/include -c "
+                             "\"$SOURCE\"/suites/fixtures/catch/main_%s.cc -o main.o\n"
+                             "g++ -I\"$prefix\"/include %s main.o -L\"$prefix\"/lib "
+                             "-Wl,--as-needed,-rpath,\"$prefix\"/lib -lCatch2",
+                             conda_prefix("catch catch2 doctest"), framework, arguments);
+    assert_exit(build, 0);
+}
+
 const char *catch_current_fixture(const char *kind, const char *framework)
 {
-    static char path[100];
-    require("command -v micromamba", "micromamba");
-    snprintf(path, sizeof path, "./%s.suite", kind);
-    struct run build =
-        shell("set -e; prefix=$(\"$SOURCE\"/ci/conda-env catch catch2 doctest)\n"
-              "from=\"$SOURCE\"/suites/fixtures/catch\n"
-              "test -e main.o || g++ -I\"$prefix\"/include -c \"$from\"/main_%s.cc -o main.o\n"
-              "g++ -s -I\"$prefix\"/include \"$from\"/%s_%s.cc main.o -o %s -L\"$prefix\"/lib "
-              "-Wl,--as-needed,-rpath,\"$prefix\"/lib -lCatch2",
-              framework, kind, framework, path);
-    assert_exit(build, 0);
+    char *path = xformat("./%s.suite", kind);
+    build_with_current_catch(
+        framework,
+        xformat("-s \"$SOURCE\"/suites/fixtures/catch/%s_%s.cc -o %s", kind, framework, path));
     return path;
 }
 

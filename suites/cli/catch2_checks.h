@@ -8,7 +8,10 @@
 /* The path of a built fixture. Skips the test if configure left its framework out. */
 const char *catch_fixture(const char *kind, const char *framework);
 
-/* Builds a fixture here, against conda-forge's version of its framework. */
+/* Runs g++ with these shell words, the fixtures' main and conda-forge's framework. */
+void build_with_current_catch(const char *framework, const char *arguments);
+
+/* Builds a fixture here in that way, and returns its path. */
 const char *catch_current_fixture(const char *kind, const char *framework);
 
 /* `selector` leads a name on the suite's own command line. */

@@ -1,6 +1,7 @@
 /* Naming what a culprit left changed. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "catch2_checks.h"
 #include "order_support.h"
 #include "pytest_support.h"
 
@@ -109,14 +110,8 @@ ExtendedTest(order_state, works_for_catch2)
 
 Test(order_state, works_for_the_current_catch2)
 {
-    slow_test();
-    require("command -v micromamba", "micromamba");
-    assert_exit(
-        shell("set -e; prefix=$(\"$SOURCE\"/ci/conda-env catch catch2 doctest)\n"
-              "g++ -g -I\"$prefix\"/include \"$SOURCE\"/suites/fixtures/state/leaks_catch2.cc "
-              "-o current.suite -L\"$prefix\"/lib -Wl,-rpath,\"$prefix\"/lib "
-              "-lCatch2Main -lCatch2"),
-        0);
+    build_with_current_catch(
+        "catch2", "-g \"$SOURCE\"/suites/fixtures/state/leaks_catch2.cc -o current.suite");
     check_without_harmless_tests("./current.suite");
 }
 

@@ -63,10 +63,7 @@ void use_plugin(const char *module)
 
 void use_conda_environment(const char *words)
 {
-    slow_test();
-    struct run made = shell("printf %%s \"$(\"$SOURCE\"/ci/conda-env %s)\"", words);
-    cr_assert_str_not_empty(made.out, "%s", made.err);
-    setenv("VIRTUAL_ENV", made.out, 1);
+    setenv("VIRTUAL_ENV", conda_prefix(words), 1);
     unsetenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD");
 }
 

@@ -279,3 +279,14 @@ void slow_test(void)
     if (!getenv("HARNESS_TEST_FULL"))
         cr_skip_test("slow: runs under ci/test --full");
 }
+
+const char *conda_prefix(const char *words)
+{
+    slow_test();
+    require("command -v micromamba", "micromamba");
+    struct run made =
+        shell("set -e; prefix=$(\"$SOURCE\"/ci/conda-env %s); printf %%s \"$prefix\"", words);
+    assert_exit(made, 0);
+    cr_assert_str_not_empty(made.out, "%s", made.err);
+    return made.out;
+}

@@ -91,6 +91,9 @@ void require(const char *command, const char *what);
 /* Skips the test except under `ci/test --full`. */
 void slow_test(void);
 
+/* The folder that ci/conda-env makes of these words. This makes the test slow. */
+const char *conda_prefix(const char *words);
+
 /* These are macros so that a failure gives the caller's line. Each evaluates its arguments once. */
 #define assert_exit(ran, expected)                                                       \
     do {                                                                                 \
