@@ -108,7 +108,7 @@ ExtendedTest(order_state, works_for_catch2)
     check_without_harmless_tests(STATE_FIXTURE("catch2"));
 }
 
-Test(order_state, works_for_the_current_catch2)
+ExtendedTest(order_state, works_for_the_current_catch2)
 {
     build_with_current_catch(
         "catch2", "-g \"$SOURCE\"/suites/fixtures/state/leaks_catch2.cc -o current.suite");

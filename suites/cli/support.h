@@ -20,7 +20,8 @@ void leave_test_folder(void);
 #ifdef EXTENDED_TESTS
 #define ExtendedTest Test
 #else
-#define ExtendedTest(suite, name) __attribute__((unused)) static void suite##_##name(void)
+/* Being inline, it makes no code, so it may call helpers that this build leaves out. */
+#define ExtendedTest(suite, name) __attribute__((unused)) static inline void suite##_##name(void)
 #endif
 
 struct run {
